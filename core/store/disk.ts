@@ -1,0 +1,50 @@
+import { randomUUID } from 'node:crypto';
+import { link, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { messageOf, Outage } from '../domain/errors.js';
+import { checkKey, type Store } from './store.js';
+
+const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
+
+export function diskStore(root: string): Store {
+  /** Runs `action` on the key's path. `expected` maps error codes that are answers rather than faults. */
+  async function at<T>(
+    key: string,
+    action: (path: string) => Promise<T>,
+    expected: Record<string, T> = {},
+  ): Promise<T> {
+    const path = join(root, checkKey(key));
+    try {
+      return await action(path);
+    } catch (error) {
+      const code = codeOf(error) ?? '';
+      if (code in expected) return expected[code] as T;
+      throw new Outage(`The store in ${root} cannot be used: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  async function write(path: string, data: Buffer | string, publish: typeof link): Promise<void> {
+    const draft = join(dirname(path), `.${randomUUID()}`);
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    try {
+      await writeFile(draft, data, { flush: true });
+      await publish(draft, path);
+    } finally {
+      await rm(draft, { force: true });
+    }
+    // The new name survives a power cut only once its folder is flushed too.
+    const folder = await open(dirname(path));
+    await folder.sync().finally(() => folder.close());
+  }
+
+  const visibleNames = async (path: string): Promise<string[]> =>
+    (await readdir(path)).filter((name) => !name.startsWith('.')).sort();
+
+  return {
+    get: (key) => at<Buffer | undefined>(key, readFile, { ENOENT: undefined, EISDIR: undefined }),
+    put: (key, data) => at(key, (path) => write(path, data, rename)),
+    create: (key, data) => at(key, (path) => write(path, data, link).then(() => true), { EEXIST: false }),
+    list: (folder) => at(folder, visibleNames, { ENOENT: [] }),
+    remove: (key) => at(key, (path) => rm(path, { recursive: true, force: true })),
+  };
+}
