@@ -96,9 +96,38 @@ export interface Workspace {
   commit(options: { parent: string | null; message: string }): Promise<string>;
 }
 
+/** One program to run with no network, seeing only the machine's programs, an empty `/tmp` and the paths named here. */
+export interface Confinement {
+  /** The program and its arguments. `node` is on the PATH, and `process.execPath` works too. */
+  command: [string, ...string[]];
+  /** Existing files and folders. Each keeps its own path inside, so the same command works without isolation. */
+  readOnly?: string[];
+  /** Mounted after `readOnly`, so one may lie inside a read-only folder. */
+  writable?: string[];
+  /** Added to PATH, HOME and LANG; nothing comes from the worker's environment. */
+  env?: Record<string, string>;
+  cwd?: string;
+  /** Lets the program make namespaces of its own, as Chromium's sandbox does. */
+  nestedNamespaces?: boolean;
+  /** Further bubblewrap options, which are dropped without isolation. */
+  bwrapArgs?: string[];
+}
+
+/** Start it with exactly this `env`: `spawn(command, args, { env, cwd })`, or execa with `extendEnv: false`. */
+export interface ConfinedCommand {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+export type Confine = (confinement: Confinement) => ConfinedCommand;
+
 /** One build's place on this worker. */
 export interface Site {
   readonly workspace: Workspace;
+  /** Wraps a program of the harness, such as git or the browser, in a sandbox that dies with the worker. */
+  readonly confine: Confine;
   /** A new empty folder, which lasts until `removeFolder` or `remove`. */
   newFolder(): Promise<string>;
   removeFolder(folder: string): Promise<void>;
