@@ -14,3 +14,10 @@ export class ToolError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** A schema's complaints as one line that names each field. */
+export const describeIssues = ({ issues }: { issues: readonly { path: PropertyKey[]; message: string }[] }): string =>
+  issues
+    .slice(0, 8)
+    .map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message))
+    .join('; ');

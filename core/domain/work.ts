@@ -22,3 +22,20 @@ export const accountsText = ({ accounts = [] }: RunCommands): string =>
     .flat()
     .map((account) => (typeof account === 'string' ? account : JSON.stringify(account)))
     .join('\n');
+
+export const Submission = z.object({
+  summary: z.string().describe('What you built and what you left, for yourself next round and as the commit message.'),
+  selfCheck: z.array(z.object({ criterion: z.string(), done: z.boolean(), note: z.string().default('') })),
+  run: RunCommands,
+  approach: z.enum(['refine', 'pivot']).optional().describe('Design mode only: which you chose after the critique.'),
+});
+export type Submission = z.infer<typeof Submission>;
+
+/** What a generator's step leaves behind. */
+export const Work = Submission.extend({
+  commit: z.string(),
+  checkpoint: z.string().optional(),
+  /** The log, if a clean checkout still did not start after the generator's last try. */
+  bootFailure: z.string().optional(),
+});
+export type Work = z.infer<typeof Work>;

@@ -1,0 +1,108 @@
+// The decision card: all that a person needs to answer a wait, the same wherever it is shown.
+import { z } from 'zod';
+import { raisedLimits } from './decision.js';
+import { durationText } from './duration.js';
+import { failuresOf, idsWith, type Round, Verdict } from './round.js';
+import type { Spec } from './spec.js';
+import type { Spend } from './spend.js';
+import { type BuildState, type Wait, WaitReason } from './state.js';
+import { dollars, oneLine, plural } from './text.js';
+
+export const DecisionCard = z.object({
+  wait: z.int().describe('Send this with a decision, so that it cannot answer a later wait.'),
+  reason: WaitReason,
+  since: z.string(),
+  why: z.string(),
+  failures: z.array(z.string()),
+  waivable: z.array(z.string()),
+  trend: z.array(
+    z.object({ sprint: z.int(), round: z.int(), verdict: Verdict, passed: z.int(), total: z.int(), score: z.number() }),
+  ),
+  spend: z.string(),
+  ship: z.string().nullable().describe('What `ship` includes and leaves out; null while nothing is graded.'),
+  retry: z.string().describe('What `retry` grants.'),
+});
+export type DecisionCard = z.infer<typeof DecisionCard>;
+
+const MOST_SHOWN = 10;
+
+const atMost = (items: string[]): string[] =>
+  items.length > MOST_SHOWN ? [...items.slice(0, MOST_SHOWN), `and ${items.length - MOST_SHOWN} more`] : items;
+
+function shipMeans(round: Round, spec: Spec | null): string {
+  const open = [...idsWith(round, 'fail'), ...idsWith(round, 'unproven'), ...idsWith(round, 'waived')];
+  const unbuilt = spec?.sprints.slice(round.sprint).map(({ goal }) => oneLine(goal, 80)) ?? [];
+  return [
+    `Ships sprint ${round.sprint}, round ${round.round} (${round.verdict}), with ${idsWith(round, 'pass').length} of ${plural(round.criteria.length, 'criterion', 'criteria')} proven.`,
+    round.bootFailure !== undefined && 'That app does not start.',
+    open.length > 0 && `Not proven: ${atMost(open).join(', ')}.`,
+    round.bugs.length > 0 && `It has ${plural(round.bugs.length, 'known bug')}.`,
+    unbuilt.length > 0 && `Left unbuilt: ${atMost(unbuilt).join('; ')}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function retryMeans(state: BuildState, wait: Wait): string {
+  const { budgetUsd, timeLimitMs } = raisedLimits(state);
+  const goesOn = 'Continues from the turn where it stopped';
+  const meanings: Record<WaitReason, string> = {
+    rounds: `Grants ${plural(state.maxRounds, 'more round')} within the same budget. Add guidance, or waive criteria to go on without them.`,
+    budget: `${goesOn}, with the cap raised to ${dollars(budgetUsd)} unless you give another.`,
+    time: `${goesOn}, with the limit raised to ${durationText(timeLimitMs)} unless you give another.`,
+    contract: 'Accepts the last proposal as the contract. With guidance, they negotiate again.',
+    approval: 'Approves the plan. With guidance, the planner writes it again.',
+    provider: wait.retryInMs === undefined ? `${goesOn}; mend the cause first.` : 'Tries again now instead of later.',
+    stuck: `${goesOn}. Add guidance that gives the agent a way forward.`,
+    error: `${goesOn}; mend the cause first.`,
+    paused: `${goesOn}.`,
+  };
+  return meanings[wait.reason];
+}
+
+export function decisionCard(state: BuildState, rounds: Round[], spec: Spec | null, spend: Spend): DecisionCard | null {
+  const { wait, limits } = state;
+  if (!wait) return null;
+  const last = rounds.at(-1);
+  const best = state.best && rounds[state.best.number - 1];
+  const held = spend.heldUsd >= 0.005 ? `, and ${dollars(spend.heldUsd)} held for calls that broke off` : '';
+  return {
+    wait: wait.id,
+    reason: wait.reason,
+    since: wait.since,
+    why: wait.detail,
+    failures: atMost(last ? failuresOf(last).map((failure) => oneLine(failure, 400)) : []),
+    waivable: last ? [...idsWith(last, 'fail'), ...idsWith(last, 'unproven')] : [],
+    trend: rounds.slice(-MOST_SHOWN).map((graded) => {
+      const { sprint, round, verdict, score, criteria } = graded;
+      return { sprint, round, verdict, score, passed: idsWith(graded, 'pass').length, total: criteria.length };
+    }),
+    spend: `${dollars(spend.costUsd)} of ${dollars(limits.budgetUsd)}${held}; worked ${durationText(spend.workedMs)} of ${durationText(limits.timeLimitMs)}.`,
+    ship: best ? shipMeans(best, spec) : null,
+    retry: retryMeans(state, wait),
+  };
+}
+
+/** The card as lines of text. `quote` makes words from users, models and apps harmless where they will be shown. */
+export function cardText(card: DecisionCard, quote: (text: string) => string = (text) => text): string {
+  const list = (title: string, items: string[]): string[] =>
+    items.length ? [`${title}:\n${items.map((item) => `- ${quote(item)}`).join('\n')}`] : [];
+  const trend = card.trend.map(
+    (row) =>
+      `sprint ${row.sprint}, round ${row.round}: ${row.verdict}, ${row.passed} of ${row.total} proven, score ${row.score}`,
+  );
+  return [
+    `Wait ${card.wait}, for ${card.reason}: ${quote(card.why)}`,
+    ...list('What fails', card.failures),
+    ...list('Rounds', trend),
+    `Spent: ${card.spend}`,
+    ...list('Your choices', [
+      `ship: ${card.ship ?? 'Not possible yet: no round has been graded.'}`,
+      `retry: ${card.retry}`,
+      'abandon: Ends the build and keeps its records.',
+    ]),
+  ].join('\n\n');
+}
+
+/** Backslashes every character to which Markdown gives a meaning, links included. */
+export const quoteMarkdown = (text: string): string => text.replace(/\s+/g, ' ').replace(/[!-/:-@[-`{-~]/g, '\\$&');

@@ -1,0 +1,22 @@
+// What the workflows, the workers and their clients must agree on.
+import type { Order } from './request.js';
+import { type BuildState, initialState } from './state.js';
+
+/** Workflows and short activities have a queue of their own, so that they never wait behind agents. */
+export const TASK_QUEUES = { control: 'autobuild', agents: 'autobuild-agents', evaluations: 'autobuild-evaluations' };
+
+export const BUILD_WORKFLOW = 'build';
+
+export type BuildRules = Pick<Order, 'mode' | 'task' | 'without' | 'approvePlan' | 'ifUnanswered'>;
+
+export interface BuildInput {
+  id: string;
+  team: string;
+  rules: BuildRules;
+  state: BuildState;
+}
+
+export function buildInput(order: Order): BuildInput {
+  const { id, team, mode, task, without, approvePlan, ifUnanswered } = order;
+  return { id, team, rules: { mode, task, without, approvePlan, ifUnanswered }, state: initialState(order) };
+}
