@@ -94,6 +94,8 @@ export interface Workspace {
   checkpoint(): { captured: Promise<void>; stored: Promise<{ checkpoint: string; leftOut?: string }> };
   /** Stores a commit of the files that `.gitignore` does not exclude, never with `.env` or dependencies. Gives its hash. */
   commit(options: { parent: string | null; message: string }): Promise<string>;
+  /** Waits for pending checkpoints, then ends the process that makes them. The next call starts it again. */
+  close(): Promise<void>;
 }
 
 /** One program to run with no network, seeing only the machine's programs, an empty `/tmp` and the paths named here. */

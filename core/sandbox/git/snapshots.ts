@@ -1,0 +1,89 @@
+import { removeFromIndex } from './commits.js';
+import { failure, hashIn, isDiskFault, joinPaths } from './git.js';
+import { LIMITS, withinLimits } from './limits.js';
+import { listWorkspace, type ListedFile, type Listing } from './listing.js';
+import { gitIn, type Shell } from './shell.js';
+
+export interface Snapshot {
+  tree: string;
+  listing: Listing;
+  leftOut: ListedFile[];
+  copiedBytes: number;
+}
+
+/**
+ * Turns the workspace into a git tree. Git never reads the workspace itself, where a nested repository could make it
+ * run commands and a file that changes under it is fatal: changed files are copied aside, and git reads the copies.
+ */
+export interface Snapshots {
+  /** Calls `onCaptured` as soon as the workspace may change again. Afterwards the index holds the tree. */
+  take(onCaptured?: () => void): Promise<Snapshot>;
+}
+
+// A file that has vanished or outgrown the limit since it was listed is skipped, and named in the output.
+const COPY = `cd "$WORK"
+trap '' XFSZ; ulimit -f ${LIMITS.fileBytes / 1024}
+xargs -0 cp --recursive --no-dereference --parents --target-directory="$STATE/copies" -- 2>&1 || [ $? = 123 ]`;
+
+const CLEAR_COPIES = 'rm -rf copies || { chmod -R u+rwx copies; rm -rf copies; }; mkdir copies';
+
+const ADD_COPIES = `(cd copies; GIT_WORK_TREE=. exec git update-index --add --remove --replace -z --stdin)
+${CLEAR_COPIES}`;
+
+const COPY_TRIES = 5;
+const UNKNOWN = '';
+
+/** A file that changed within one tick of the file system's clock could change again and keep its stamp. */
+const isSettled = ({ changedAtMs }: ListedFile, listedAtMs: number): boolean =>
+  listedAtMs - changedAtMs > (changedAtMs % 1000 === 0 ? 2000 : 25);
+
+export function createSnapshots(shell: Shell): Snapshots {
+  const git = gitIn(shell);
+  /** The files in the index, each with the stamp that it had when it was copied. */
+  const stamps = new Map<string, string>();
+  let tree: string | undefined;
+
+  /** A SQLite file and its log belong together only if nothing moved from the log into the file between the copies. */
+  async function databaseMoved(files: ListedFile[], changed: ListedFile[]): Promise<boolean> {
+    const logs = new Set(files.filter(({ path }) => path.endsWith('-wal')).map(({ path }) => path));
+    const written = new Set(changed.map(({ path }) => (logs.has(path) ? path : `${path}-wal`)));
+    const databases = files.filter(({ path }) => logs.has(`${path}-wal`) && written.has(`${path}-wal`));
+    if (databases.length === 0) return false;
+    const now = new Set((await listWorkspace(shell)).files.map(({ stamp }) => stamp));
+    return databases.some(({ stamp }) => !now.has(stamp));
+  }
+
+  async function copyChanges(triesLeft: number) {
+    const listedAtMs = Date.now();
+    const listing = await listWorkspace(shell);
+    const { kept, leftOut } = withinLimits(listing.files, LIMITS);
+    const changed = kept.filter(({ path, stamp }) => stamps.get(path) !== stamp);
+    const paths = joinPaths(changed.map(({ path }) => path));
+    const complaints = changed.length > 0 ? (await shell.run(COPY, paths)).toString() : '';
+    if (isDiskFault(complaints)) throw failure('Copying the workspace', complaints);
+    if (triesLeft > 1 && (await databaseMoved(kept, changed))) {
+      await shell.run(CLEAR_COPIES);
+      return copyChanges(triesLeft - 1);
+    }
+    const stampOf = (file: ListedFile): string => (!complaints && isSettled(file, listedAtMs) ? file.stamp : UNKNOWN);
+    return { listing, kept, leftOut, changed, paths, stampOf };
+  }
+
+  return {
+    async take(onCaptured) {
+      if (!tree) await shell.run(CLEAR_COPIES);
+      const { listing, kept, leftOut, changed, paths, stampOf } = await copyChanges(COPY_TRIES);
+      onCaptured?.();
+
+      const present = new Set(kept.map(({ path }) => path));
+      const gone = [...stamps.keys()].filter((path) => !present.has(path));
+      await removeFromIndex(git, gone);
+      if (changed.length > 0) await shell.run(ADD_COPIES, paths);
+      if (!tree || gone.length + changed.length > 0) tree = hashIn(await git(['write-tree']));
+      for (const path of gone) stamps.delete(path);
+      // Cloned, because a slice of a string would keep the whole listing that it came from in memory.
+      for (const file of changed) stamps.set(structuredClone(file.path), structuredClone(stampOf(file)));
+      return { tree, listing, leftOut, copiedBytes: changed.reduce((sum, file) => sum + file.bytes, 0) };
+    },
+  };
+}
