@@ -17,7 +17,7 @@ import {
 import { tempFolder } from '../support/folders.js';
 import { describeFolder, newStore, newWorkspace, restoredElsewhere, shIn } from './support.js';
 
-async function seeded(files: Record<string, string | Buffer>) {
+async function seeded(files: Record<string, string>) {
   const store = newStore();
   return { store, commit: await addCommit(store, { parent: null, files, message: 'Seed' }) };
 }

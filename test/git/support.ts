@@ -9,7 +9,7 @@ import { tempFolder } from '../support/folders.js';
 
 export const newStore = () => diskStore(tempFolder());
 
-export const shIn = (cwd: string, script: string, input?: Buffer) =>
+export const shIn = (cwd: string, script: string, input?: Uint8Array) =>
   execFileSync('bash', ['--norc', '-ec', script], {
     cwd,
     input,
@@ -41,7 +41,7 @@ export function newWorkspace(
     sh: (script: string) => shIn(folder, script),
     files: () => describeFolder(folder),
     save: async () => (await workspace.checkpoint().stored).checkpoint,
-    write(files: Record<string, string | Buffer>) {
+    write(files: Record<string, string>) {
       for (const [path, content] of Object.entries(files)) {
         mkdirSync(dirname(join(folder, path)), { recursive: true });
         writeFileSync(join(folder, path), content);

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Outage } from '../../domain/errors.js';
+import { messageOf, Outage } from '../../domain/errors.js';
 
 /** Runs git on one of our own bare repositories and gives its output. */
 export type Git = (args: string[], input?: Buffer | string) => Promise<Buffer>;
@@ -47,12 +47,16 @@ export async function createRepository(repository: string): Promise<void> {
   await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(repository, name), text)));
 }
 
-const DISK_FAULT = /(No space left on device|Out of diskspace|Disk quota exceeded|Input\/output error)$/m;
+// As git, cp and Node word them, and not as part of a quoted file name.
+const DISK_FAULT = /[:.] (no space left on device|out of diskspace|disk quota exceeded|input\/output error)(,|$)/im;
 
-export const isDiskFault = (stderr: string): boolean => DISK_FAULT.test(stderr);
+export const isDiskFault = (message: string): boolean => DISK_FAULT.test(message);
+
+export const outageIfDisk = (error: unknown): unknown =>
+  isDiskFault(messageOf(error)) ? new Outage(messageOf(error), { cause: error }) : error;
 
 export const failure = (command: string, stderr: string): Error =>
-  new (isDiskFault(stderr) ? Outage : Error)(`${command} failed: ${stderr.trim().slice(-1000)}`);
+  new Error(`${command} failed: ${stderr.trim().slice(-1000)}`);
 
 export const hashIn = (output: Buffer): string => output.toString().trim();
 

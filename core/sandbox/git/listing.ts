@@ -33,6 +33,8 @@ find . -mindepth 1 ${PASS_OVER} -printf 'x 0 0 0 0 %P\\0' -o -printf '%y %m %s %
 
 const RECORD = /^(.) (\d+) (\d+) (\S+) \d+ /;
 const OWNER_MAY_READ = 0o400;
+/** Git refuses a symbolic link of this name. */
+const NEVER_A_LINK = /(^|\/)\.gitmodules(\/|$)/i;
 
 export async function listWorkspace(shell: Shell): Promise<Listing> {
   const records = splitPaths(await shell.run(SCAN));
@@ -51,7 +53,7 @@ export async function listWorkspace(shell: Shell): Promise<Listing> {
       continue;
     } else if (type === 'd') {
       listing.folders.push(path);
-    } else if ((type === 'f' || type === 'l') && parseInt(mode, 8) & OWNER_MAY_READ) {
+    } else if (type === 'f' ? parseInt(mode, 8) & OWNER_MAY_READ : type === 'l' && !NEVER_A_LINK.test(path)) {
       listing.files.push({ path, bytes: Number(bytes), changedAtMs: Number(changedAt) * 1000, stamp });
       parents.add(path.slice(0, Math.max(0, path.lastIndexOf('/'))));
     } else {
@@ -59,6 +61,8 @@ export async function listWorkspace(shell: Shell): Promise<Listing> {
     }
   }
   const inUse = new Set([...parents].flatMap((parent) => foldersOf(`${parent}/`)));
+  // A name that changed during the scan can be listed both as a link and as a folder; copying would follow the link.
+  listing.files = listing.files.filter(({ path }) => !inUse.has(path));
   listing.emptyFolders = listing.folders.filter((folder) => !inUse.has(folder)).sort();
   return listing;
 }

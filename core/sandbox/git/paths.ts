@@ -5,6 +5,7 @@ export const CACHE_FOLDERS = [
   '__pycache__',
   '.cache',
   '.mypy_cache',
+  '.next',
   '.npm',
   '.parcel-cache',
   '.pnpm-store',

@@ -35,7 +35,7 @@ export async function writeDifferences(shell: Shell, current: Snapshot, target: 
   // rmdir takes only what is empty, and so leaves every folder that holds wanted files or dependencies.
   const maybeEmpty = new Set([...current.listing.emptyFolders, ...unwanted.flatMap(foldersOf)]);
   for (const folder of target.emptyFolders) maybeEmpty.delete(folder);
-  await forEach([...maybeEmpty].sort().reverse(), 'xargs -0 rmdir --ignore-fail-on-non-empty --');
+  await forEach([...maybeEmpty].sort().reverse(), 'xargs -0 rmdir -- 2>/dev/null || [ $? = 123 ]');
 
   const wanted = await differing('AMT');
   if (wanted.length > 0) await git(['read-tree', target.tree]);
@@ -56,7 +56,7 @@ export async function createOwnRepository(shell: Shell, commit: string | null): 
   const excluded = [...DEPENDENCY_FOLDERS, ...CACHE_FOLDERS, '.env'].join(' ');
   const history = `echo ${commit} | git pack-objects --revs --stdout -q | own index-pack --stdin
 own update-ref refs/heads/main ${commit}
-own read-tree main`;
+own -c core.protectNTFS=false read-tree main`;
   // It is made out of the agent's reach and moved in whole, so git never reads settings that the agent wrote.
   await shell.run(`own() { GIT_DIR="$STATE/own/.git" git "$@"; }
 rm -rf own; mkdir own

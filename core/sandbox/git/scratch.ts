@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { createRepository, failure, gitEnv, type Git } from './git.js';
+import { createRepository, failure, gitEnv, outageIfDisk, type Git } from './git.js';
 
 /** A temporary bare repository, outside any sandbox. It only ever holds packs that we wrote. */
 export interface Scratch {
@@ -36,6 +36,8 @@ export async function withScratch<T>(action: (scratch: Scratch) => Promise<T>): 
   try {
     await createRepository(folder);
     return await action({ folder, head: run, git: async (args, input) => (await run(args, Infinity, input)).output });
+  } catch (error) {
+    throw outageIfDisk(error);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -1,5 +1,5 @@
 import { removeFromIndex } from './commits.js';
-import { failure, hashIn, isDiskFault, joinPaths } from './git.js';
+import { failure, hashIn, isDiskFault, joinPaths, splitPaths } from './git.js';
 import { LIMITS, withinLimits } from './limits.js';
 import { listWorkspace, type ListedFile, type Listing } from './listing.js';
 import { gitIn, type Shell } from './shell.js';
@@ -20,22 +20,28 @@ export interface Snapshots {
   take(onCaptured?: () => void): Promise<Snapshot>;
 }
 
-// A file that has vanished or outgrown the limit since it was listed is skipped, and named in the output.
+// A file that has vanished or outgrown the limit since it was listed only adds a complaint to the output.
+// `--recursive` keeps cp from waiting on a file that has turned into a pipe.
 const COPY = `cd "$WORK"
 trap '' XFSZ; ulimit -f ${LIMITS.fileBytes / 1024}
-xargs -0 cp --recursive --no-dereference --parents --target-directory="$STATE/copies" -- 2>&1 || [ $? = 123 ]`;
+xargs -0 cp --recursive --no-dereference --remove-destination --parents -t "$STATE/copies" -- 2>&1 || [ $? = 123 ]`;
+
+const LIST_COPIES = `find copies -type f,l -printf '%P\\0' || [ $? = 1 ]`;
 
 const CLEAR_COPIES = 'rm -rf copies || { chmod -R u+rwx copies; rm -rf copies; }; mkdir copies';
 
-const ADD_COPIES = `(cd copies; GIT_WORK_TREE=. exec git update-index --add --remove --replace -z --stdin)
+const ADD_COPIES = `(cd copies; GIT_WORK_TREE=. exec git update-index --add --replace -z --stdin)
 ${CLEAR_COPIES}`;
 
 const COPY_TRIES = 5;
 const UNKNOWN = '';
+const LOG = '-wal';
 
 /** A file that changed within one tick of the file system's clock could change again and keep its stamp. */
 const isSettled = ({ changedAtMs }: ListedFile, listedAtMs: number): boolean =>
   listedAtMs - changedAtMs > (changedAtMs % 1000 === 0 ? 2000 : 25);
+
+const pathsOf = (files: ListedFile[]): string[] => files.map(({ path }) => path);
 
 export function createSnapshots(shell: Shell): Snapshots {
   const git = gitIn(shell);
@@ -45,9 +51,9 @@ export function createSnapshots(shell: Shell): Snapshots {
 
   /** A SQLite file and its log belong together only if nothing moved from the log into the file between the copies. */
   async function databaseMoved(files: ListedFile[], changed: ListedFile[]): Promise<boolean> {
-    const logs = new Set(files.filter(({ path }) => path.endsWith('-wal')).map(({ path }) => path));
-    const written = new Set(changed.map(({ path }) => (logs.has(path) ? path : `${path}-wal`)));
-    const databases = files.filter(({ path }) => logs.has(`${path}-wal`) && written.has(`${path}-wal`));
+    const logged = new Set(pathsOf(files).flatMap((path) => (path.endsWith(LOG) ? [path.slice(0, -LOG.length)] : [])));
+    const written = new Set(pathsOf(changed));
+    const databases = files.filter(({ path }) => logged.has(path) && (written.has(path) || written.has(path + LOG)));
     if (databases.length === 0) return false;
     const now = new Set((await listWorkspace(shell)).files.map(({ stamp }) => stamp));
     return databases.some(({ stamp }) => !now.has(stamp));
@@ -58,31 +64,38 @@ export function createSnapshots(shell: Shell): Snapshots {
     const listing = await listWorkspace(shell);
     const { kept, leftOut } = withinLimits(listing.files, LIMITS);
     const changed = kept.filter(({ path, stamp }) => stamps.get(path) !== stamp);
-    const paths = joinPaths(changed.map(({ path }) => path));
-    const complaints = changed.length > 0 ? (await shell.run(COPY, paths)).toString() : '';
+    const complaints = changed.length > 0 ? (await shell.run(COPY, joinPaths(pathsOf(changed)))).toString() : '';
     if (isDiskFault(complaints)) throw failure('Copying the workspace', complaints);
     if (triesLeft > 1 && (await databaseMoved(kept, changed))) {
       await shell.run(CLEAR_COPIES);
       return copyChanges(triesLeft - 1);
     }
-    const stampOf = (file: ListedFile): string => (!complaints && isSettled(file, listedAtMs) ? file.stamp : UNKNOWN);
-    return { listing, kept, leftOut, changed, paths, stampOf };
+    return { listedAtMs, listing, kept, leftOut, changed };
+  }
+
+  /** A file that could not be copied keeps its last version, and is tried again next time. */
+  async function addCopies(changed: ListedFile[], listedAtMs: number): Promise<void> {
+    const present = new Set(splitPaths(await shell.run(LIST_COPIES)));
+    const copied = changed.filter(({ path }) => present.has(path));
+    await shell.run(ADD_COPIES, joinPaths(pathsOf(copied)));
+    // Cloned, because a slice of a string would keep the whole listing that it came from in memory.
+    for (const file of copied) {
+      stamps.set(structuredClone(file.path), isSettled(file, listedAtMs) ? structuredClone(file.stamp) : UNKNOWN);
+    }
   }
 
   return {
     async take(onCaptured) {
       if (!tree) await shell.run(CLEAR_COPIES);
-      const { listing, kept, leftOut, changed, paths, stampOf } = await copyChanges(COPY_TRIES);
+      const { listedAtMs, listing, kept, leftOut, changed } = await copyChanges(COPY_TRIES);
       onCaptured?.();
 
-      const present = new Set(kept.map(({ path }) => path));
+      const present = new Set(pathsOf(kept));
       const gone = [...stamps.keys()].filter((path) => !present.has(path));
       await removeFromIndex(git, gone);
-      if (changed.length > 0) await shell.run(ADD_COPIES, paths);
-      if (!tree || gone.length + changed.length > 0) tree = hashIn(await git(['write-tree']));
       for (const path of gone) stamps.delete(path);
-      // Cloned, because a slice of a string would keep the whole listing that it came from in memory.
-      for (const file of changed) stamps.set(structuredClone(file.path), structuredClone(stampOf(file)));
+      if (changed.length > 0) await addCopies(changed, listedAtMs);
+      if (!tree || gone.length + changed.length > 0) tree = hashIn(await git(['write-tree']));
       return { tree, listing, leftOut, copiedBytes: changed.reduce((sum, file) => sum + file.bytes, 0) };
     },
   };

@@ -6,7 +6,7 @@ import type { Store } from '../../store/store.js';
 import type { Confine, Workspace } from '../contract.js';
 import { loadCheckpoint, saveCheckpoint, tipOf, type Checkpoint, type Contents } from './checkpoints.js';
 import { commitIndex, indexedPaths, loadCommit, removeFromIndex } from './commits.js';
-import { createRepository, EMPTY_TREE, hashIn, joinPaths, splitPaths, type Git } from './git.js';
+import { createRepository, EMPTY_TREE, hashIn, joinPaths, outageIfDisk, splitPaths, type Git } from './git.js';
 import { explainLeftOut, LIMITS } from './limits.js';
 import { createOwnRepository, hasOwnRepository, SPARE_INDEX, unlockFolders, writeDifferences } from './restore.js';
 import { gitIn, openShell, type Shell } from './shell.js';
@@ -30,6 +30,9 @@ interface Session {
   /** Roughly what the repository has gained since it was last swept. */
   garbageBytes: number;
 }
+
+/** Lists of names are stored whole with every checkpoint. */
+const MOST_NAMES = 1000;
 
 const SWEEP_AT_BYTES = 64 * 2 ** 20;
 /** What a checkpoint's commit and trees are taken to weigh, so that small ones are swept too. */
@@ -76,7 +79,7 @@ export function createWorkspace({ folder, stateFolder, store, confine }: Workspa
         return await action(current);
       } catch (error) {
         await endSession();
-        throw error;
+        throw outageIfDisk(error);
       }
     });
 
@@ -95,8 +98,11 @@ export function createWorkspace({ folder, stateFolder, store, confine }: Workspa
     // Cloned, so as not to keep the whole listing that these paths are slices of.
     const contents = structuredClone({
       tree,
-      emptyFolders: listing.emptyFolders,
-      leftOut: leftOut.map(({ path }) => path).sort(),
+      emptyFolders: listing.emptyFolders.slice(0, MOST_NAMES),
+      leftOut: leftOut
+        .map(({ path }) => path)
+        .sort()
+        .slice(0, MOST_NAMES),
       basedOn,
     });
     if (!session.latest || !isDeepStrictEqual(contents, session.latest.contents)) {
@@ -105,7 +111,7 @@ export function createWorkspace({ folder, stateFolder, store, confine }: Workspa
       if (session.garbageBytes >= SWEEP_AT_BYTES) await sweep(session, session.latest);
     }
     const unexplained = leftOut.filter(({ path }) => !explained.has(path));
-    explained = new Set(contents.leftOut);
+    explained = new Set(structuredClone(leftOut.map(({ path }) => path)));
     return {
       checkpoint: tipOf(session.latest).id,
       ...(unexplained.length > 0 && { leftOut: explainLeftOut(unexplained, LIMITS) }),
