@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { link, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { messageOf, Outage } from '../domain/errors.js';
 import { checkKey, type Store } from './store.js';
-
-const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
 export function diskStore(root: string): Store {
   /** Runs `action` on the key's path. `expected` maps error codes that are answers rather than faults. */
@@ -13,28 +11,31 @@ export function diskStore(root: string): Store {
     action: (path: string) => Promise<T>,
     expected: Record<string, T> = {},
   ): Promise<T> {
-    const path = join(root, checkKey(key));
+    const path = resolve(root, checkKey(key));
     try {
       return await action(path);
     } catch (error) {
-      const code = codeOf(error) ?? '';
-      if (code in expected) return expected[code] as T;
+      const { code = '', syscall } = error as NodeJS.ErrnoException;
+      // EEXIST from mkdir means that a file is in a folder's place, not that the key is taken.
+      if (code in expected && syscall !== 'mkdir') return expected[code] as T;
       throw new Outage(`The store in ${root} cannot be used: ${messageOf(error)}`, { cause: error });
     }
   }
 
   async function write(path: string, data: Buffer | string, publish: typeof link): Promise<void> {
     const draft = join(dirname(path), `.${randomUUID()}`);
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    const firstNewFolder = await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     try {
       await writeFile(draft, data, { flush: true });
       await publish(draft, path);
     } finally {
       await rm(draft, { force: true });
     }
-    // The new name survives a power cut only once its folder is flushed too.
-    const folder = await open(dirname(path));
-    await folder.sync().finally(() => folder.close());
+    // A new name survives a power cut only once the folder that holds it is flushed too.
+    for (let name = path; name.length >= (firstNewFolder ?? path).length; name = dirname(name)) {
+      const folder = await open(dirname(name));
+      await folder.sync().finally(() => folder.close());
+    }
   }
 
   const visibleNames = async (path: string): Promise<string[]> =>

@@ -1,6 +1,6 @@
 /**
- * Where everything large or lasting lives. Keys are `/`-separated names. Every write is atomic and durable when it
- * resolves. A full disk or an unreachable server throws `Outage`.
+ * Where everything large or lasting lives. Keys are `/`-separated names; use a name as a key or as a folder, never as
+ * both. Every write is atomic and durable when it resolves. A full disk or an unreachable server throws `Outage`.
  */
 export interface Store {
   get(key: string): Promise<Buffer | undefined>;
