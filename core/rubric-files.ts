@@ -68,7 +68,9 @@ function withPlainKeys(value: unknown): unknown {
 
 function readYaml(text: string): unknown {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter });
+  // YAML forbids the tabs that many editors indent with.
+  const source = text.replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length));
+  const document = parseDocument(source, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter });
   const [error] = document.errors;
   if (error) throw new Error(`line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML (${error.message})`);
   return withPlainKeys(document.toJS({ mapAsMap: true }));
