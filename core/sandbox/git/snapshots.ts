@@ -35,11 +35,13 @@ ${CLEAR_COPIES}`;
 
 const COPY_TRIES = 5;
 const UNKNOWN = '';
-const LOG = '-wal';
+const DATABASE = /(\.db|\.sqlite3?|-wal|-journal)$/;
 
 /** A file that changed within one tick of the file system's clock could change again and keep its stamp. */
 const isSettled = ({ changedAtMs }: ListedFile, listedAtMs: number): boolean =>
   listedAtMs - changedAtMs > (changedAtMs % 1000 === 0 ? 2000 : 25);
+
+const withoutLogSuffix = (path: string): string => path.replace(/-(wal|journal)$/, '');
 
 const pathsOf = (files: ListedFile[]): string[] => files.map(({ path }) => path);
 
@@ -49,11 +51,10 @@ export function createSnapshots(shell: Shell): Snapshots {
   const stamps = new Map<string, string>();
   let tree: string | undefined;
 
-  /** A SQLite file and its log belong together only if nothing moved from the log into the file between the copies. */
+  /** A copy of a SQLite file is sound, and fits the copy of its log, only if the file held still meanwhile. */
   async function databaseMoved(files: ListedFile[], changed: ListedFile[]): Promise<boolean> {
-    const logged = new Set(pathsOf(files).flatMap((path) => (path.endsWith(LOG) ? [path.slice(0, -LOG.length)] : [])));
-    const written = new Set(pathsOf(changed));
-    const databases = files.filter(({ path }) => logged.has(path) && (written.has(path) || written.has(path + LOG)));
+    const written = new Set(pathsOf(changed.filter(({ path }) => DATABASE.test(path))).map(withoutLogSuffix));
+    const databases = files.filter(({ path }) => written.has(path));
     if (databases.length === 0) return false;
     const now = new Set((await listWorkspace(shell)).files.map(({ stamp }) => stamp));
     return databases.some(({ stamp }) => !now.has(stamp));
