@@ -68,8 +68,8 @@ function withPlainKeys(value: unknown): unknown {
 
 function readYaml(text: string): unknown {
   const lineCounter = new LineCounter();
-  // YAML forbids the tabs that many editors indent with.
-  const source = text.replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length));
+  // YAML forbids the tabs that many editors indent with, and the no-break spaces of text copied from a web page.
+  const source = text.replaceAll('\u00A0', ' ').replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length));
   const document = parseDocument(source, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter });
   const [error] = document.errors;
   if (error) throw new Error(`line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML (${error.message})`);

@@ -12,6 +12,7 @@ import { connectClient, temporalSettings } from '../../worker/temporal/connect.j
 import { startEmbeddedTemporal } from '../../worker/temporal/embedded.js';
 import { ensureSearchAttributes } from '../../worker/temporal/search-attributes.js';
 import { BuildCostUsd, BuildStatus } from '../../workflows/search-attributes.js';
+import { tempFolder } from '../support/folders.js';
 import { freePort } from '../support/ports.js';
 import { startTestTemporal, temporalOptions } from '../support/temporal.js';
 
@@ -46,7 +47,7 @@ const serverPid = (parent, port) =>
 
 describe('the embedded server', () => {
   it('dies with a killed parent, and at once starts again with its workflows', async () => {
-    const options = await temporalOptions();
+    const options = { ...(await temporalOptions()), folder: join(tempFolder(), 'C# apps? 100%') };
     const script = `
       const { startEmbeddedTemporal } = await import(process.argv[1]);
       console.log((await startEmbeddedTemporal(JSON.parse(process.argv[2]))).address);`;

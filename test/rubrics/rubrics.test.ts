@@ -77,6 +77,7 @@ describe('a custom folder', async () => {
       (text) => text.replace(/\b(name|weight|threshold|target|rubrics|craft):/g, (key) => key.toUpperCase()),
       (text) => text.replace('brand-voice', 'Brand Voice').replace('## Examples', '## EXAMPLES:'),
       (text) => text.replace(/^ {2}/gm, '\t'),
+      (text) => text.replaceAll(': ', ':\u00A0'),
       (text) => text.trimEnd(),
       (text) => `\n \n${text}\n\n`,
       (text) => text.replaceAll('\n', '  \n'),

@@ -74,8 +74,7 @@ export async function startTestS3() {
   const mounts = ['--dev-bind', '/', '/', '--tmpfs', '/tmp', '--bind', folder, folder, '--ro-bind', WEED, WEED];
   const server = spawn(programPath('bwrap'), [...mounts, '--die-with-parent', WEED, 'server', ...args], {
     cwd: folder,
-    // Asked for more than one volume at a time, a new server holds writes back for 15 s.
-    env: { HOME: folder, WEED_MASTER_VOLUME_GROWTH_COPY_1: '1' },
+    env: { HOME: folder },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let log = '';
@@ -92,7 +91,10 @@ export async function startTestS3() {
   try {
     const patience = { timeout: 90_000, interval: 100 };
     await vi.waitFor(() => s3.createBucket({ Bucket: BUCKET }), patience);
-    await vi.waitFor(() => s3.putObject({ Bucket: BUCKET, Key: 'ready', Body: 'x'.repeat(100_000) }), patience);
+    // A new server takes one write at once, and holds the next until it has warmed up, about 15 s after its start.
+    for (const Body of ['first', 'second']) {
+      await vi.waitFor(() => s3.putObject({ Bucket: BUCKET, Key: 'ready', Body }), patience);
+    }
     await s3.deleteObject({ Bucket: BUCKET, Key: 'ready' });
   } catch (error) {
     await stop();

@@ -37,6 +37,7 @@ const START_TIMEOUT_MS = 90_000;
 const START_ATTEMPTS = 3;
 /** How long a server whose parent was just killed may take to let go of its folder and ports. */
 const HANDOVER_MS = 2000;
+const PORT_RELEASE_MS = 500;
 const KEPT_LOG_CHARACTERS = 4000;
 
 /**
@@ -45,11 +46,12 @@ const KEPT_LOG_CHARACTERS = 4000;
  */
 const DIE_WITH_PARENT = 'exec 4<&0; (read _ <&4; kill -9 0) >/dev/null 2>&1 & exec "$@"';
 
-const serverArguments = ({ folder, port, uiPort, host }: Required<EmbeddedTemporalOptions>): string[] =>
+const serverArguments = ({ port, uiPort, host }: Required<EmbeddedTemporalOptions>): string[] =>
   [
     ['server', 'start-dev', '--log-level', 'error'],
     ['--ip', host, '--port', String(port), '--ui-port', String(uiPort)],
-    ['--db-filename', join(folder, 'temporal.db')],
+    // Relative to the server's own folder: SQLite reads the name as a URL, and would cut a path at `?` or `#`.
+    ['--db-filename', 'temporal.db'],
     ['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=NORMAL'],
     // Priority and fairness hold only within one partition.
     ['--dynamic-config-value', 'matching.enableFairness=true'],
@@ -59,7 +61,7 @@ const serverArguments = ({ folder, port, uiPort, host }: Required<EmbeddedTempor
   ].flat();
 
 async function requireFreePort(host: string, port: number, variable: string): Promise<void> {
-  const deadline = Date.now() + HANDOVER_MS / 4;
+  const deadline = Date.now() + PORT_RELEASE_MS;
   for (;;) {
     const probe = createServer((socket) => socket.destroy());
     try {
@@ -82,6 +84,7 @@ type Server = Pick<EmbeddedTemporal, 'crashed' | 'stop'>;
 
 function spawnServer(options: Required<EmbeddedTemporalOptions>, lock: FileHandle): Server & { ready: Promise<void> } {
   const child = spawn('/bin/sh', ['-c', DIE_WITH_PARENT, 'sh', programPath('temporal'), ...serverArguments(options)], {
+    cwd: options.folder,
     // Detached, a Ctrl-C reaches only us, and the worker can stop in order while its server is still up.
     detached: true,
     env: { PATH: process.env.PATH, HOME: process.env.HOME, TEMPORAL_VERSION_CHECK_DISABLED: 'true' },
