@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { messageOf, Outage } from '../domain/errors.js';
 import { checkKey, type Store } from './store.js';
 
-export function diskStore(root: string): Store {
+export function diskStore(root: string, fileMode?: number): Store {
   /** Runs `action` on the key's path. `expected` maps error codes that are answers rather than faults. */
   async function at<T>(
     key: string,
@@ -26,7 +26,7 @@ export function diskStore(root: string): Store {
     const draft = join(dirname(path), `.${randomUUID()}`);
     const firstNewFolder = await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     try {
-      await writeFile(draft, data, { flush: true });
+      await writeFile(draft, data, { flush: true, mode: fileMode });
       await publish(draft, path);
     } finally {
       await rm(draft, { force: true });

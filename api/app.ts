@@ -1,0 +1,58 @@
+import helmet from '@fastify/helmet';
+import { fastifySSE } from '@fastify/sse';
+import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import { requireToken } from './auth.js';
+import { Directory } from './builds/directory.js';
+import { Workflows } from './builds/workflows.js';
+import { readInput } from './input.js';
+import { describeRoutes } from './openapi.js';
+import { Problem, sendProblem } from './problem.js';
+import { buildRoutes } from './routes/builds.js';
+import { eventRoutes } from './routes/events.js';
+import { healthRoutes } from './routes/health.js';
+import type { ApiOptions, Services } from './services.js';
+
+const CONTENT_POLICY = {
+  defaultSrc: ["'self'"],
+  imgSrc: ["'self'", 'blob:', 'data:'],
+  objectSrc: ["'none'"],
+  baseUri: ["'none'"],
+  formAction: ["'self'"],
+  frameAncestors: ["'none'"],
+};
+
+/** The whole API, not yet listening. */
+export async function buildApp(options: ApiOptions, token: string): Promise<FastifyInstance> {
+  const closing = new AbortController();
+  const workflows = new Workflows(options.temporal);
+  const directory = new Directory(options.store, workflows);
+  const services: Services = { ...options, workflows, directory, closing: closing.signal };
+
+  const app = Fastify({
+    loggerInstance: options.logger as FastifyBaseLogger,
+    disableRequestLogging: true,
+    forceCloseConnections: true,
+    frameworkErrors: sendProblem,
+  });
+  app.addHook('preClose', async () => closing.abort());
+  readInput(app);
+  // The compiler checks responses against their schemas, so they are not parsed again on the way out.
+  app.setSerializerCompiler(() => JSON.stringify);
+  app.setErrorHandler(sendProblem);
+  app.setNotFoundHandler(({ method }) => {
+    throw new Problem(404, `There is no such route for ${method}; /openapi.json lists them all.`);
+  });
+  await app.register(helmet, {
+    contentSecurityPolicy: { useDefaults: false, directives: CONTENT_POLICY },
+    strictTransportSecurity: false,
+  });
+  await app.register(fastifySSE, { heartbeatInterval: 15_000 });
+  await describeRoutes(app);
+
+  await app.register(healthRoutes, services);
+  await app.register(async (guarded) => {
+    requireToken(guarded, { operator: token, teams: options.settings.AUTOBUILD_TEAM_TOKENS });
+    for (const routes of [buildRoutes, eventRoutes]) await guarded.register(routes, services);
+  });
+  return app;
+}

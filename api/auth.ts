@@ -1,0 +1,48 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { FastifyInstance } from 'fastify';
+import { UserError } from '../core/domain/errors.js';
+import { Problem } from './problem.js';
+import type { Caller } from './schemas.js';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on the routes behind `requireToken`. */
+    caller: Caller;
+  }
+}
+
+export interface Tokens {
+  operator: string;
+  teams: { team: string; token: string }[];
+}
+
+/** Digests are of one length, so a comparison does not even reveal a token's. */
+const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+
+export const sees = (caller: Caller, { team }: { team: string }): boolean => caller.operator || caller.team === team;
+
+/** Guards every route of `scope`, before any body is read. */
+export function requireToken(scope: FastifyInstance, { operator, teams }: Tokens): void {
+  const holders = [{ team: 'default', token: operator }, ...teams];
+  if (new Set(holders.map(({ token }) => token)).size < holders.length) {
+    throw new UserError("AUTOBUILD_TEAM_TOKENS: a token is used twice, or is the operator's; give each team its own.");
+  }
+  const known = holders.map(({ team, token }) => ({
+    digest: digest(token),
+    caller: { team, operator: token === operator },
+  }));
+
+  scope.decorateRequest('caller');
+  scope.addHook('onRequest', async (request, reply) => {
+    const given = digest(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '');
+    const [holder] = known.filter((candidate) => timingSafeEqual(candidate.digest, given));
+    if (!holder) {
+      throw new Problem(
+        401,
+        'Authorization: the token is missing or wrong; send "Bearer TOKEN" with your team\'s token, AUTOBUILD_TOKEN, or the one in AUTOBUILD_HOME/token.',
+      );
+    }
+    request.caller = holder.caller;
+    reply.header('cache-control', 'no-store');
+  });
+}

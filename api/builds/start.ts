@@ -1,0 +1,26 @@
+import type { Build } from '../../core/domain/build.js';
+import type { BuildRequest } from '../../core/domain/request.js';
+import { BuildRecords } from '../../core/records/build-records.js';
+import { acceptBuild, buildIdFor } from '../../core/records/intake.js';
+import type { Caller } from '../schemas.js';
+import type { Services } from '../services.js';
+
+/** Stores a build and starts its workflow. With the same `key` it may be called again, to finish what a crash left. */
+export async function startBuild(
+  services: Services,
+  caller: Caller,
+  request: BuildRequest,
+  key?: string,
+): Promise<Build> {
+  const { store, policy, workflows, directory } = services;
+  const id = buildIdFor(caller.team, key);
+  const records = new BuildRecords(store, id);
+  const versions = await records.states.length();
+  // Asking first means that an outage leaves nothing behind.
+  if (versions === 0) await workflows.assertReachable();
+  const order = await acceptBuild(store, request, policy, { id, team: caller.team });
+  // Temporal forgets a workflow after its retention; a second state shows for good that there was one.
+  if (versions <= 1) await workflows.start(order);
+  directory.forget(id);
+  return directory.describe(records);
+}

@@ -1,0 +1,128 @@
+// All that the API asks of Temporal. Every call has a deadline, and none needs a worker.
+import {
+  type Client,
+  isGrpcServiceError,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { LRUCache } from 'lru-cache';
+import { quoteMarkdown } from '../../core/domain/card.js';
+import type { Decision } from '../../core/domain/decision.js';
+import type { Order } from '../../core/domain/request.js';
+import { oneLine } from '../../core/domain/text.js';
+import { BUILD_WORKFLOW, buildInput, TASK_QUEUES } from '../../core/domain/workflow-names.js';
+import { Problem } from '../problem.js';
+
+const WRITE_DEADLINE_MS = 5000;
+const READ_DEADLINE_MS = 1000;
+/** After a failure, reads leave Temporal alone for this long, so that an outage slows few of them. */
+const REST_MS = 5000;
+const GRPC_NOT_FOUND = 5;
+
+/** `missing`: never started, or gone past retention. `unknown`: Temporal did not answer. */
+export type Standing = 'open' | 'closed' | 'missing' | 'unknown';
+
+export class Workflows {
+  private restUntil = 0;
+
+  private readonly standings = new LRUCache<string, Standing>({
+    max: 20_000,
+    ttl: 500,
+    ignoreFetchAbort: true,
+    fetchMethod: (id) => this.askStanding(id),
+  });
+
+  /** One listing vouches for all open builds. It is renewed behind the request that finds it stale. */
+  private readonly listing = new LRUCache<'open', Set<string>>({
+    max: 1,
+    ttl: 3000,
+    allowStale: true,
+    fetchMethod: () => this.listOpen().catch(() => new Set<string>()),
+  });
+
+  constructor(private readonly temporal: Client) {}
+
+  /** `answers` turns the errors that are answers into results; any other is an outage. */
+  private async call<T>(deadlineMs: number, action: () => Promise<T>, answers?: (error: unknown) => T | undefined) {
+    try {
+      return await this.temporal.withDeadline(Date.now() + deadlineMs, action);
+    } catch (error) {
+      const answer = answers?.(error);
+      if (answer !== undefined) return answer;
+      this.restUntil = Date.now() + REST_MS;
+      throw new Problem(503, 'Temporal cannot be used just now; try again shortly.', { cause: error });
+    }
+  }
+
+  async assertReachable(): Promise<void> {
+    const { workflowService, options } = this.temporal;
+    await this.call(WRITE_DEADLINE_MS / 2, () => workflowService.describeNamespace({ namespace: options.namespace }));
+    this.restUntil = 0;
+  }
+
+  /** Does nothing if the build's workflow exists already, open or closed. */
+  async start(order: Order): Promise<void> {
+    await this.call<unknown>(
+      WRITE_DEADLINE_MS,
+      () =>
+        this.temporal.workflow.start(BUILD_WORKFLOW, {
+          workflowId: order.id,
+          workflowIdReusePolicy: 'REJECT_DUPLICATE',
+          taskQueue: TASK_QUEUES.control,
+          args: [buildInput(order)],
+          priority: { fairnessKey: order.team },
+          staticSummary: quoteMarkdown(oneLine(order.prompt, 100)),
+        }),
+      (error) => error instanceof WorkflowExecutionAlreadyStartedError || undefined,
+    );
+    this.standings.set(order.id, 'open');
+  }
+
+  /** False if the workflow is not open. */
+  signal(id: string, { name, ...payload }: Decision): Promise<boolean> {
+    const handle = this.temporal.workflow.getHandle(id);
+    return this.call(
+      WRITE_DEADLINE_MS,
+      () => handle.signal(name, payload).then(() => true),
+      (error) => (error instanceof WorkflowNotFoundError ? false : undefined),
+    );
+  }
+
+  async deleteHistory(workflowId: string): Promise<void> {
+    const { workflowService, options } = this.temporal;
+    await this.call<unknown>(
+      WRITE_DEADLINE_MS,
+      () => workflowService.deleteWorkflowExecution({ namespace: options.namespace, workflowExecution: { workflowId } }),
+      (error) => (isGrpcServiceError(error) && Number(error.code) === GRPC_NOT_FOUND) || undefined,
+    );
+  }
+
+  /** At most half a second old. */
+  standing(id: string): Promise<Standing> {
+    return this.standings.forceFetch(id);
+  }
+
+  /** A few seconds old, for those who ask about many builds or ask often. */
+  async roughStanding(id: string): Promise<Standing> {
+    return (await this.listing.fetch('open'))?.has(id) ? 'open' : this.standing(id);
+  }
+
+  private async askStanding(id: string): Promise<Standing> {
+    if (Date.now() < this.restUntil) return 'unknown';
+    const handle = this.temporal.workflow.getHandle(id);
+    return this.call<Standing>(
+      READ_DEADLINE_MS,
+      async () => ((await handle.describe()).closeTime ? 'closed' : 'open'),
+      (error) => (error instanceof WorkflowNotFoundError ? 'missing' : undefined),
+    ).catch(() => 'unknown');
+  }
+
+  private listOpen(): Promise<Set<string>> {
+    const query = `WorkflowType = '${BUILD_WORKFLOW}' AND ExecutionStatus = 'Running'`;
+    return this.call(READ_DEADLINE_MS * 2, async () => {
+      const open = new Set<string>();
+      for await (const { workflowId } of this.temporal.workflow.list({ query })) open.add(workflowId);
+      return open;
+    });
+  }
+}

@@ -1,0 +1,16 @@
+import { Health } from '../schemas.js';
+import type { Routes } from './route.js';
+
+export const healthRoutes: Routes = async (app, { store, workflows }) => {
+  const open = { security: [], response: { 200: Health } };
+  const ok = { status: 'ok' } as const;
+
+  app.get('/healthz', { schema: { summary: 'Whether the process is alive', ...open } }, () => ok);
+
+  app.get('/readyz', { schema: { summary: 'Whether the store and Temporal answer', ...open } }, async () => {
+    await Promise.all([store.get('ready'), workflows.assertReachable()]);
+    return ok;
+  });
+
+  app.get('/openapi.json', { schema: { summary: 'This description', security: [] } }, () => app.swagger());
+};

@@ -1,0 +1,9 @@
+import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import type { Services } from '../services.js';
+
+export type Routes = FastifyPluginAsyncZod<Services>;
+
+/** Documents a response that is not JSON. */
+export const media = (description: string, type: string) =>
+  ({ description, content: { [type]: { schema: z.unknown() } } }) as const;
