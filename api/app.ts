@@ -1,6 +1,6 @@
 import helmet from '@fastify/helmet';
 import { fastifySSE } from '@fastify/sse';
-import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import Fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from 'fastify';
 import { requireToken } from './auth.js';
 import { Directory } from './builds/directory.js';
 import { Workflows } from './builds/workflows.js';
@@ -10,6 +10,7 @@ import { Problem, sendProblem } from './problem.js';
 import { buildRoutes } from './routes/builds.js';
 import { eventRoutes } from './routes/events.js';
 import { healthRoutes } from './routes/health.js';
+import { sourceRoutes } from './routes/source.js';
 import type { ApiOptions, Services } from './services.js';
 
 const CONTENT_POLICY = {
@@ -30,7 +31,7 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
 
   const app = Fastify({
     loggerInstance: options.logger as FastifyBaseLogger,
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     forceCloseConnections: true,
     frameworkErrors: sendProblem,
   });
@@ -52,7 +53,7 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   await app.register(healthRoutes, services);
   await app.register(async (guarded) => {
     requireToken(guarded, { operator: token, teams: options.settings.AUTOBUILD_TEAM_TOKENS });
-    for (const routes of [buildRoutes, eventRoutes]) await guarded.register(routes, services);
+    for (const routes of [buildRoutes, eventRoutes, sourceRoutes]) await guarded.register(routes, services);
   });
   return app;
 }

@@ -5,7 +5,9 @@ import { messageOf, UserError } from '../core/domain/errors.js';
 export function listenError(error: unknown, host: string, port: number, portVariable: string): UserError {
   return (error as NodeJS.ErrnoException).code === 'EADDRINUSE'
     ? new UserError(`Port ${port} is in use; stop what listens there, or set ${portVariable} to another.`)
-    : new UserError(`Cannot listen on ${host}:${port} (${messageOf(error)}); check AUTOBUILD_HOST and ${portVariable}.`);
+    : new UserError(
+        `Cannot listen on ${host}:${port} (${messageOf(error)}); check AUTOBUILD_HOST and ${portVariable}.`,
+      );
 }
 
 /** How this machine reaches a server that listens on `host`. */

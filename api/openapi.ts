@@ -14,7 +14,7 @@ export async function describeRoutes(app: FastifyInstance): Promise<void> {
       components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
       security: [{ token: [] }],
     },
-    transform: ({ schema = {}, ...route }) =>
+    transform: ({ schema, ...route }) =>
       jsonSchemaTransform({
         ...route,
         schema: { ...schema, response: { ...(schema.response as object), default: PROBLEM } },

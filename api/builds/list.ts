@@ -30,7 +30,7 @@ export async function listBuilds(directory: Directory, caller: Caller, query: Bu
   );
   const builds: BuildRow[] = [];
   let at = query.cursor ? startAfter(entries, query.cursor) : 0;
-  for (let reads = 0; at < entries.length && builds.length < query.limit && reads < MOST_READS_PER_PAGE; ) {
+  for (let reads = 0; at < entries.length && builds.length < query.limit && reads < MOST_READS_PER_PAGE;) {
     const batch = entries.slice(at, at + READS_AT_ONCE);
     reads += batch.filter(({ id }) => !directory.knownDigest(id)).length;
     for (const digest of await Promise.all(batch.map(({ id }) => directory.digest(id)))) {

@@ -92,7 +92,8 @@ export class Workflows {
     const { workflowService, options } = this.temporal;
     await this.call<unknown>(
       WRITE_DEADLINE_MS,
-      () => workflowService.deleteWorkflowExecution({ namespace: options.namespace, workflowExecution: { workflowId } }),
+      () =>
+        workflowService.deleteWorkflowExecution({ namespace: options.namespace, workflowExecution: { workflowId } }),
       (error) => (isGrpcServiceError(error) && Number(error.code) === GRPC_NOT_FOUND) || undefined,
     );
   }

@@ -17,9 +17,14 @@ const Events = {
   content: { 'application/json': { schema: EventPage }, 'text/event-stream': { schema: z.unknown() } },
 };
 
-async function follow({ directory, closing }: Services, records: BuildRecords, from: number, stream: SSEReplyInterface) {
+async function follow(
+  { directory, closing }: Services,
+  records: BuildRecords,
+  from: number,
+  stream: SSEReplyInterface,
+) {
   const { createdAt } = await records.order.read();
-  for (let after = from - 1; stream.isConnected && !closing.aborted; ) {
+  for (let after = from - 1; stream.isConnected && !closing.aborted;) {
     // Asked before the events are read: the last of them come after the last state.
     const complete = await directory.isComplete(records, createdAt);
     const { entries, total } = await readPage(records.events, { after }, PAGE);
