@@ -2,14 +2,20 @@ import helmet from '@fastify/helmet';
 import { fastifySSE } from '@fastify/sse';
 import Fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from 'fastify';
 import { requireToken } from './auth.js';
+import { DeletedBuilds } from './builds/deleted.js';
 import { Directory } from './builds/directory.js';
 import { Workflows } from './builds/workflows.js';
 import { readInput } from './input.js';
 import { describeRoutes } from './openapi.js';
-import { Problem, sendProblem } from './problem.js';
+import { sendProblem } from './problem.js';
+import { accountRoutes } from './routes/account.js';
 import { buildRoutes } from './routes/builds.js';
 import { eventRoutes } from './routes/events.js';
+import { fileRoutes } from './routes/files.js';
 import { healthRoutes } from './routes/health.js';
+import { metricRoutes, observeRequests } from './routes/metrics.js';
+import { servePages } from './routes/pages.js';
+import { recordRoutes } from './routes/records.js';
 import { sourceRoutes } from './routes/source.js';
 import type { ApiOptions, Services } from './services.js';
 
@@ -27,7 +33,8 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   const closing = new AbortController();
   const workflows = new Workflows(options.temporal);
   const directory = new Directory(options.store, workflows);
-  const services: Services = { ...options, workflows, directory, closing: closing.signal };
+  const deleted = new DeletedBuilds(options.store);
+  const services: Services = { ...options, workflows, directory, deleted, closing: closing.signal };
 
   const app = Fastify({
     loggerInstance: options.logger as FastifyBaseLogger,
@@ -40,9 +47,7 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   // The compiler checks responses against their schemas, so they are not parsed again on the way out.
   app.setSerializerCompiler(() => JSON.stringify);
   app.setErrorHandler(sendProblem);
-  app.setNotFoundHandler(({ method }) => {
-    throw new Problem(404, `There is no such route for ${method}; /openapi.json lists them all.`);
-  });
+  const requests = observeRequests(app);
   await app.register(helmet, {
     contentSecurityPolicy: { useDefaults: false, directives: CONTENT_POLICY },
     strictTransportSecurity: false,
@@ -50,10 +55,14 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   await app.register(fastifySSE, { heartbeatInterval: 15_000 });
   await describeRoutes(app);
 
+  await servePages(app);
   await app.register(healthRoutes, services);
   await app.register(async (guarded) => {
     requireToken(guarded, { operator: token, teams: options.settings.AUTOBUILD_TEAM_TOKENS });
-    for (const routes of [buildRoutes, eventRoutes, sourceRoutes]) await guarded.register(routes, services);
+    const ofOneBuild = [eventRoutes, recordRoutes, sourceRoutes, fileRoutes];
+    for (const routes of [buildRoutes, ...ofOneBuild, accountRoutes, metricRoutes(requests)]) {
+      await guarded.register(routes, services);
+    }
   });
   return app;
 }

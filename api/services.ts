@@ -3,6 +3,7 @@ import type { Logger } from '../core/logger.js';
 import type { Policy } from '../core/records/intake.js';
 import type { Settings } from '../core/settings.js';
 import type { Store } from '../core/store/store.js';
+import type { DeletedBuilds } from './builds/deleted.js';
 import type { Directory } from './builds/directory.js';
 import type { Workflows } from './builds/workflows.js';
 
@@ -19,6 +20,7 @@ export interface ApiOptions {
 export interface Services extends ApiOptions {
   workflows: Workflows;
   directory: Directory;
+  deleted: DeletedBuilds;
   /** Aborts when the API closes. */
   closing: AbortSignal;
 }

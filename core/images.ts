@@ -8,6 +8,8 @@ const LARGEST_SIDE = 2000;
 // Loaded on first use: a worker whose agents only write code never pays for it.
 const open = async (file: Buffer): Promise<Sharp> => (await import('sharp')).default(file);
 
+export const imageFormat = async (file: Buffer): Promise<string> => (await (await open(file)).metadata()).format;
+
 /** Whether the file is whole and in a format that models read. */
 export async function isImage(file: Buffer): Promise<boolean> {
   try {

@@ -2,6 +2,7 @@ import type { Build } from '../../core/domain/build.js';
 import type { BuildRequest } from '../../core/domain/request.js';
 import { BuildRecords } from '../../core/records/build-records.js';
 import { acceptBuild, buildIdFor } from '../../core/records/intake.js';
+import { Problem } from '../problem.js';
 import type { Caller } from '../schemas.js';
 import type { Services } from '../services.js';
 
@@ -12,8 +13,11 @@ export async function startBuild(
   request: BuildRequest,
   key?: string,
 ): Promise<Build> {
-  const { store, policy, workflows, directory } = services;
+  const { store, policy, workflows, directory, deleted, logger } = services;
   const id = buildIdFor(caller.team, key);
+  if (key && (await deleted.find(id))) {
+    throw new Problem(410, `Idempotency-Key: it started ${id}, which has been deleted; send a new key to build again.`);
+  }
   const records = new BuildRecords(store, id);
   const versions = await records.states.length();
   // Asking first means that an outage leaves nothing behind.
@@ -22,5 +26,6 @@ export async function startBuild(
   // Temporal forgets a workflow after its retention; a second state shows for good that there was one.
   if (versions <= 1) await workflows.start(order);
   directory.forget(id);
+  logger.info({ build: id, team: caller.team }, 'build accepted');
   return directory.describe(records);
 }

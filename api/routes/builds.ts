@@ -3,10 +3,11 @@ import { Build } from '../../core/domain/build.js';
 import { DECISION_BODIES, DECISION_NAMES, type DecisionName } from '../../core/domain/decision.js';
 import { BuildRequest, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS } from '../../core/domain/request.js';
 import { decide } from '../builds/decide.js';
+import { deleteBuild } from '../builds/delete.js';
 import { listBuilds } from '../builds/list.js';
 import { startBuild } from '../builds/start.js';
 import { BuildPage, BuildParams, BuildQuery } from '../schemas.js';
-import type { Routes } from './route.js';
+import { DONE, type Routes } from './route.js';
 
 /** All attachments in base64, and room for the rest. */
 const REQUEST_BYTES = Math.ceil((MAX_ATTACHMENTS * MAX_ATTACHMENT_BYTES * 4) / 3) + 2_000_000;
@@ -39,9 +40,8 @@ export const buildRoutes: Routes = async (app, services) => {
       bodyLimit: REQUEST_BYTES,
       schema: { summary: 'Start a build', headers: StartHeaders, body: BuildRequest, response: { 202: Build } },
     },
-    async ({ caller, body, headers, log }, reply) => {
+    async ({ caller, body, headers }, reply) => {
       const build = await startBuild(services, caller, body, headers['idempotency-key']);
-      log.info({ build: build.id, team: build.team }, 'build accepted');
       return reply.code(202).header('location', `/v1/builds/${build.id}`).send(build);
     },
   );
@@ -56,6 +56,15 @@ export const buildRoutes: Routes = async (app, services) => {
     '/v1/builds/:id',
     { schema: { summary: 'Read a build', params: BuildParams, response: { 200: Build } } },
     async ({ caller, params }) => directory.describe(await directory.open(caller, params.id)),
+  );
+
+  app.delete(
+    '/v1/builds/:id',
+    { schema: { summary: 'Delete a build that has ended, all but its bill', params: BuildParams, response: DONE } },
+    async ({ caller, params }, reply) => {
+      await deleteBuild(services, caller, params.id);
+      return reply.code(204).send();
+    },
   );
 
   for (const name of DECISION_NAMES) {

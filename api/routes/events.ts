@@ -5,7 +5,7 @@ import type { BuildRecords } from '../../core/records/build-records.js';
 import { readPage, startOf } from '../builds/page.js';
 import { BuildParams, EventPage, Range, whole } from '../schemas.js';
 import type { Services } from '../services.js';
-import type { Routes } from './route.js';
+import { accepts, type Routes } from './route.js';
 
 const POLL_MS = 200;
 const PAGE = 200;
@@ -51,7 +51,7 @@ export const eventRoutes: Routes = async (app, services) => {
     },
     async ({ caller, params, query, headers, log }, reply) => {
       const records = await services.directory.open(caller, params.id);
-      if (headers.accept?.includes('application/json') && !headers.accept.includes('text/event-stream')) {
+      if (accepts(headers, 'application/json') && !accepts(headers, 'text/event-stream')) {
         const { entries, total } = await readPage(records.events, query, PAGE);
         return { events: entries, total };
       }
