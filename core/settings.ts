@@ -70,3 +70,9 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
 
 export const storeLocation = (settings: Settings): string =>
   settings.AUTOBUILD_STORE ?? join(settings.AUTOBUILD_HOME, 'store');
+
+export function requireApiKey({ ANTHROPIC_API_KEY: key }: Pick<Settings, 'ANTHROPIC_API_KEY'>): string {
+  if (!key)
+    throw new UserError('ANTHROPIC_API_KEY is not set; set it to your key, or try `autobuild demo`, which needs none.');
+  return key;
+}

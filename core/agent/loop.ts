@@ -65,7 +65,7 @@ class Loop<Result> {
 
   async run(): Promise<void> {
     const { journal } = this;
-    if (journal.setup) this.resume();
+    if (journal.setup) await this.resume();
     else await this.openContext(remarks.begin);
     while (!journal.finished) await (journal.unanswered.length ? this.ask() : this.answer());
   }
@@ -74,10 +74,10 @@ class Loop<Result> {
     return this.attempt.provider.spec(this.journal.setup?.model ?? this.step.model);
   }
 
-  private resume(): void {
+  private async resume(): Promise<void> {
     const { workshop } = this.step;
     const { journal } = this;
-    workshop?.load(journal.memory);
+    await workshop?.load(journal.memory);
     if (workshop) this.notices.push(workshop.resumed);
     const pending = journal.unanswered.length ? [] : callsIn(journal.messages.slice(-1));
     if (pending.length && journal.lostWorkers >= MOST_LOST_WORKERS) {

@@ -15,7 +15,7 @@ import {
   unpricedModel,
 } from '../domain/models.js';
 import { priceOf, type Role, type SpendLine } from '../domain/spend.js';
-import type { Settings } from '../settings.js';
+import { requireApiKey, type Settings } from '../settings.js';
 import { Backoff } from './backoff.js';
 import { faultOf } from './provider-faults.js';
 
@@ -64,11 +64,7 @@ export class Provider {
     private readonly settings: ProviderSettings,
     readonly models: ModelTable,
   ) {
-    const apiKey = settings.ANTHROPIC_API_KEY;
-    if (!apiKey)
-      throw new UserError(
-        'ANTHROPIC_API_KEY is not set; set it to your key, or try `autobuild demo`, which needs none.',
-      );
+    const apiKey = requireApiKey(settings);
     this.client = new Anthropic({
       apiKey,
       authToken: null,

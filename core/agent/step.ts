@@ -33,7 +33,7 @@ export function defineTool<Input, Output = Shown>(tool: {
   };
 }
 
-export function parseCall<Input>(schema: z.ZodType<Input>, input: unknown): Input {
+function parseCall<Input>(schema: z.ZodType<Input>, input: unknown): Input {
   const parsed = schema.safeParse(input);
   if (!parsed.success)
     throw new InvalidCall(`Nothing was done, because the input is invalid. ${describeIssues(parsed.error)}`);
@@ -58,7 +58,7 @@ export interface Workshop {
   tools: Tool[];
   /** The role's own state after a turn, as JSON. It is journaled with the turn's results and given back to `load`. */
   save(): Promise<unknown>;
-  load(saved: unknown): void;
+  load(saved: unknown): Promise<void> | void;
   /** Said when another worker takes the step over. */
   resumed: string;
   /** Said when the budget or the time is nearly used up. */

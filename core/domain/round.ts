@@ -78,6 +78,12 @@ export const Round = z.object({
 });
 export type Round = z.infer<typeof Round>;
 
+/** What the harness saw of a commit before the evaluator's first turn. */
+export const Inspection = Round.pick({ kind: true, screenshots: true, bootFailure: true }).extend({
+  accessibility: z.string(),
+});
+export type Inspection = z.infer<typeof Inspection>;
+
 /** As much of a round as the workflow needs to decide what comes next. */
 export const RoundSummary = Round.pick({ number: true, sprint: true, verdict: true, score: true }).extend({
   starts: z.boolean(),

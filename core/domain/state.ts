@@ -1,7 +1,7 @@
 // What the workflow knows about a build. It crosses Temporal, so it holds only small values and references.
 import { z } from 'zod';
 import { durationMs } from './duration.js';
-import type { Order } from './request.js';
+import { type Order, uses } from './request.js';
 import { better, RoundSummary } from './round.js';
 import { Limits } from './spend.js';
 
@@ -56,6 +56,8 @@ export const BuildState = z.object({
   stepsDone: z.int(),
   plan: StepKey.nullable(),
   sprints: z.int(),
+  /** Contracts are negotiated, rather than implied by the spec or the prompt. */
+  negotiates: z.boolean(),
   /** One more than `sprints` once all are built. */
   sprint: z.int(),
   /** This sprint's latest proposal and review, until its contract is agreed. */
@@ -94,9 +96,7 @@ export const sprintStart = (sprint: number, maxRounds: number) =>
     roundsWithoutGain: 0,
   }) satisfies Partial<BuildState>;
 
-export const initialState = (
-  order: Pick<Order, 'createdAt' | 'budgetUsd' | 'timeLimit' | 'maxRounds'>,
-): BuildState => ({
+export const initialState = (order: Order): BuildState => ({
   version: 0,
   updatedAt: order.createdAt,
   status: 'queued',
@@ -112,7 +112,9 @@ export const initialState = (
   stepsDone: 0,
   plan: null,
   sprints: 1,
+  negotiates: uses(order, 'contract'),
   ...sprintStart(1, order.maxRounds),
+  next: order.task === 'grade' ? 'evaluate' : 'propose',
   work: null,
   escalated: false,
   last: null,

@@ -15,6 +15,9 @@ export const RunCommands = z.object({
 });
 export type RunCommands = z.infer<typeof RunCommands>;
 
+/** The one folder of a shipped repository that autobuild writes itself. */
+export const PROOFS_FOLDER = 'proofs';
+
 export const DEFAULT_APP_PORT = 5173;
 
 export const accountsText = ({ accounts = [] }: RunCommands): string =>
@@ -39,3 +42,7 @@ export const Work = Submission.extend({
   bootFailure: z.string().optional(),
 });
 export type Work = z.infer<typeof Work>;
+
+/** A generator's own state, journaled with each turn. */
+export const GeneratorMemory = z.object({ checkpoint: z.string().optional(), rejections: z.int().default(0) });
+export type GeneratorMemory = z.infer<typeof GeneratorMemory>;

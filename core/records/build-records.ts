@@ -3,7 +3,7 @@ import { Build, type BuildFacts, describeBuild } from '../domain/build.js';
 import { Contract, type Criterion, inForce, Proposal, Review } from '../domain/contract.js';
 import { BuildEvent, type NewEvent } from '../domain/events.js';
 import { Order } from '../domain/request.js';
-import { Check, Origin, Round } from '../domain/round.js';
+import { Check, Inspection, Origin, Round } from '../domain/round.js';
 import { Preset } from '../domain/rubric.js';
 import { Spec } from '../domain/spec.js';
 import { NOTHING_SPENT, Spend } from '../domain/spend.js';
@@ -59,6 +59,7 @@ export class BuildRecords {
   work = (step: string): Document<Work> => this.document(`results/${step}`, Work);
   contract = (sprint: number): Document<Contract> => this.document(`contracts/${sprint}`, Contract);
   round = (number: number): Document<Round> => this.document(`rounds/${number}`, Round);
+  inspection = (step: string): Document<Inspection> => this.document(`results/${step}`, Inspection);
   /** One run of a check during an evaluation. */
   check = (step: string, name: string): Document<Check> => this.document(`checks/${step}/${name}`, Check);
   journal = (step: string): Log<JournalEntry> => new Log(this.store, `journal/${step}`, JournalEntry);
