@@ -1,0 +1,29 @@
+import { evaluate } from './evaluate/evaluate.js';
+import { generate } from './generate/generate.js';
+import { agree, propose, review } from './negotiate/negotiate.js';
+import { plan } from './plan/plan.js';
+import { type Publication, publish } from './publish.js';
+import type { Services } from './services.js';
+import { ship, type Shipment } from './ship/ship.js';
+import type { BuildState } from '../core/domain/state.js';
+import { stepActivity } from './step-activity.js';
+
+/** Grouped by the task queue that they run on. */
+export function createActivities(services: Services) {
+  return {
+    control: {
+      publish: (publication: Publication) => publish(services, publication),
+      agree: (id: string, state: BuildState) => agree(services, id, state),
+      ship: (shipment: Shipment) => ship(services, shipment),
+    },
+    agents: {
+      plan: stepActivity(services, plan),
+      propose: stepActivity(services, propose),
+      review: stepActivity(services, review),
+      generate: stepActivity(services, generate),
+    },
+    evaluations: { evaluate: stepActivity(services, evaluate) },
+  };
+}
+
+export type Activities = ReturnType<typeof createActivities>;
