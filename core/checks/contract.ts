@@ -10,6 +10,10 @@ export interface AppSetting {
   /** Test settings and the model gateway. The mail sink and `PORT` are added to these. */
   env: Record<string, string>;
   services: NonNullable<SandboxOptions['services']>;
+  /** The public hosts that the app may reach; its pages may then load from them too. */
+  hosts?: string[];
+  /** Replaces `CHECK_TIMEOUT_MS`. */
+  checkTimeoutMs?: number;
   signal: AbortSignal;
 }
 
@@ -32,7 +36,10 @@ export interface Playground {
 /** Store keys of what the harness recorded during one run of a check. */
 export interface Evidence {
   screenshots: string[];
+  /** Of the user whose page the check used last. */
   trace?: string;
+  /** Of the other users, and of `request`. */
+  otherTraces?: string[];
   /** What the check returned and logged, the failing line, and console and network errors. */
   output: string;
 }

@@ -1,0 +1,56 @@
+// The program in the browser's sandbox: node main.js CHROMIUM isolated|open. Jobs arrive on fd 3; fd 4 leads to the app.
+import { Socket } from 'node:net';
+import { type Browser, chromium } from '@playwright/test';
+import { Caller, serve } from '../channel.js';
+import type { Job } from '../protocol.js';
+import { openExit } from './exit.js';
+import { runJob } from './job.js';
+import { looks } from './looks.js';
+import { Visit } from './visit.js';
+
+const [executablePath, isolation] = process.argv.slice(2);
+const isolated = isolation === 'isolated';
+const worker = new Caller(new Socket({ fd: 4 }));
+const exit = await openExit(worker, isolated);
+
+let launching: Promise<Browser> | undefined;
+let explored: Visit | undefined;
+
+async function launch(): Promise<Browser> {
+  const options = { executablePath, proxy: exit.proxy, args: ['--disable-gpu'] };
+  // Chromium's own sandbox needs namespaces within ours, which not every machine allows.
+  const browser = await chromium.launch({ ...options, chromiumSandbox: true }).catch(() => chromium.launch(options));
+  return browser.on('disconnected', () => {
+    console.error('Chromium ended unexpectedly.');
+    process.exit(1);
+  });
+}
+
+const newVisit = (job: Job): Visit =>
+  new Visit({
+    browser: () => (launching ??= launch()),
+    proxy: exit.proxy,
+    url: `http://localhost:${job.port}`,
+    traced: job.mode === 'check',
+  });
+
+async function handle(job: Job): Promise<unknown> {
+  await exit.mirror(job.port);
+  if (job.mode === 'explore') {
+    if (explored && !explored.url.endsWith(`:${job.port}`)) await explored.close().then(() => (explored = undefined));
+    return runJob(job, (explored ??= newVisit(job)), worker);
+  }
+  const visit = newVisit(job);
+  const report = await (job.mode === 'looks' ? looks(visit) : runJob(job, visit, worker)).catch(async (error) => {
+    await visit.close();
+    throw error;
+  });
+  const closed = await visit.close();
+  return { ...report, spent: report.spent || !closed };
+}
+
+// Code may leave a promise or a callback behind that fails later; that is no reason to lose the browser.
+process.on('unhandledRejection', () => {}).on('uncaughtException', () => {});
+const jobs = new Socket({ fd: 3 });
+process.stdin.on('end', () => process.exit()).resume();
+serve(jobs, { call: (job) => handle(job as Job) });
