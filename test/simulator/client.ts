@@ -1,4 +1,5 @@
 import Anthropic from '@anthropic-ai/sdk';
+import sharp from 'sharp';
 import { onTestFinished } from 'vitest';
 import type { Model } from '../../simulator/model.js';
 import { type SimulatorOptions, startSimulator } from '../../simulator/server.js';
@@ -41,3 +42,10 @@ export function context(ask: ReturnType<typeof clientOf>['ask'], opening: string
 
 export const inputOf = (reply: Anthropic.Beta.BetaMessage) =>
   reply.content.find((block) => block.type === 'tool_use')?.input as Record<string, unknown> | undefined;
+
+export async function image(width: number, height: number, type = 'image/png') {
+  const png = await sharp({ create: { width, height, channels: 3, background: 'red' } })
+    .png()
+    .toBuffer();
+  return { type: 'image', source: { type: 'base64', media_type: type, data: png.toString('base64') } };
+}
