@@ -1,0 +1,85 @@
+// A build's report: one HTML file that opens offline and runs no script.
+import { Liquid } from 'liquidjs';
+import { describeBuild } from '../domain/build.js';
+import { durationText } from '../domain/duration.js';
+import { UserError } from '../domain/errors.js';
+import { sumOf, TOKEN_CLASSES } from '../domain/models.js';
+import { type Check, failuresOf, idsWith } from '../domain/round.js';
+import { dollars, plural, shorten } from '../domain/text.js';
+import { outsideServicesOf } from '../outside-services.js';
+import { packagePath } from '../package-root.js';
+import type { BuildRecords } from '../records/build-records.js';
+import { findingsOf } from './findings.js';
+import { inlinePictures } from './pictures.js';
+import { exactDollars, grouped, OUTCOME_WORDS, percent, RESULT_WORDS, TOKEN_CLASS_WORDS } from './wording.js';
+
+/** Characters of code and output, shared among all the checks shown. */
+const CHECK_TEXT = 3_000_000;
+
+/** Keeps both ends, since an error is usually at one of them. */
+function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const half = Math.floor(length / 2);
+  const tail = text.slice(-half).replace(/^\p{Surrogate}/u, '');
+  return `${shorten(text, half)}\n[${grouped(text.length - 2 * half)} characters left out]\n${tail}`;
+}
+
+const liquid = new Liquid({
+  root: packagePath('core/report'),
+  outputEscape: 'escape',
+  cache: true,
+  strictFilters: true,
+  jsTruthy: true,
+});
+const filters = { clip, dollars, duration: durationText, exactDollars, grouped, percent, plural, sumOf };
+for (const [name, filter] of Object.entries(filters)) liquid.registerFilter(name, filter);
+
+/** Failures first, and every check's first screenshot before any check's second. */
+function screenshotsByWorth(checks: Check[]): string[] {
+  const failed = checks.filter(({ outcome }) => outcome === 'failed');
+  const lists = [...failed, ...checks].map(({ evidence }) => evidence.screenshots);
+  return [...lists.flatMap((keys) => keys.slice(0, 1)), ...lists.flat()];
+}
+
+/** Reports on the round that shipped, else on the best one. */
+export async function reportHtml(records: BuildRecords): Promise<string> {
+  const facts = await records.facts();
+  const build = facts && describeBuild(facts);
+  const round = facts?.rounds.find(({ number }) => number === build?.bestRound);
+  if (!facts || !round) throw new UserError('There is no report yet: ask again once a round has been graded.');
+
+  const { order, spec, rounds } = facts;
+  const findings = findingsOf(round, rounds);
+  const checks = [
+    ...[...findings.criteria, ...findings.bugs].flatMap((finding) => finding.checks),
+    ...findings.overrides.map(({ check }) => check),
+  ];
+  const [pictures, services, contract] = await Promise.all([
+    inlinePictures(records.store, [...round.screenshots, ...screenshotsByWorth(checks)]),
+    outsideServicesOf(records.store, round.commit),
+    records.criteria(round.sprint),
+  ]);
+  const unbuilt = spec?.sprints.slice(round.sprint) ?? [];
+  const globals = {
+    ...findings,
+    build,
+    spec,
+    round,
+    rounds,
+    services,
+    unbuilt,
+    prompt: order.prompt,
+    hosts: order.hosts,
+    settingNames: Object.keys(order.settings),
+    verdict: unbuilt.length ? 'FAIL' : round.verdict,
+    proven: idsWith(round, 'pass').length,
+    failures: failuresOf(round),
+    howToVerify: Object.fromEntries(contract.map(({ id, verify }) => [id, verify])),
+    rubrics: [...new Map(rounds.flatMap(({ scores }) => scores.map((score) => [score.id, score] as const))).values()],
+    pictures: Object.fromEntries(pictures),
+    textLength: Math.min(8000, Math.floor(CHECK_TEXT / (2 * checks.length))),
+    tokenClasses: TOKEN_CLASSES,
+    words: { result: RESULT_WORDS, outcome: OUTCOME_WORDS, tokens: TOKEN_CLASS_WORDS },
+  };
+  return (await liquid.renderFile('report.liquid', {}, { globals })) as string;
+}
