@@ -16,7 +16,7 @@ const SMTP_PORT = 2525;
 
 export const portOf = (run: RunCommands): number => run.port ?? DEFAULT_APP_PORT;
 
-const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
+const paragraphs = (...parts: string[]): string => parts.filter(Boolean).join('\n');
 
 /** One copy of an app in a sandbox of its own, with its mail sink. */
 export class App implements Target {

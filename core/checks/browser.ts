@@ -9,7 +9,7 @@ import { packagePath } from '../package-root.js';
 import type { Site } from '../sandbox/contract.js';
 import { Caller, serve } from './channel.js';
 import type { AppControl } from './kit/fixtures.js';
-import { AppCall, type Job, Report } from './protocol.js';
+import { AppCall, failedReport, type Job, Report } from './protocol.js';
 
 /** Where the browser's connections and the code's calls lead. */
 export interface Target extends AppControl {
@@ -58,7 +58,6 @@ function spawnRunner(site: Site): ChildProcess {
     readOnly: readOnly.filter(existsSync),
     env: { NO_COLOR: '1', TZ: 'UTC' },
     cwd: '/tmp',
-    nestedNamespaces: true,
   });
   return spawn(command, args, { env, cwd, stdio: ['pipe', 'ignore', 'pipe', 'pipe', 'pipe'] });
 }
@@ -168,9 +167,6 @@ export class CheckBrowser {
     await this.runner?.stop();
   }
 }
-
-const failedReport = (message: string): Report =>
-  Report.parse({ failure: { message, where: '', isAssertion: false }, spent: true });
 
 const TRIES = 3;
 

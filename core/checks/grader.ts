@@ -11,7 +11,7 @@ import { alteration, NO_REFS, usesRefs, weakness } from './judge.js';
 import type { Greeting } from './kit/ready.js';
 import { copyOf, Lane, type Original } from './lane.js';
 import { openPlayground } from './playground.js';
-import { Report } from './protocol.js';
+import { failedReport, type Report } from './protocol.js';
 import { failureText, fit, imagesOf, observations } from './result.js';
 import { sourceFiles } from './source.js';
 
@@ -99,10 +99,8 @@ class CommitGrader implements Grader {
 
   private async grade(check: Check, withControl: boolean): Promise<CheckRun> {
     const { store } = this.setting;
-    if (usesRefs(check.code)) {
-      const report = Report.parse({ failure: { message: NO_REFS, where: '', isAssertion: false } });
-      return record(store, { report, altered: [], serverOutput: '' }, {});
-    }
+    if (usesRefs(check.code))
+      return record(store, { report: failedReport(NO_REFS), altered: [], serverOutput: '' }, {});
     const { trial, ...remarks } = await this.inLane(async (lane) => {
       const first = await lane.run({ ...check, mode: 'check' });
       const trial = first.report.failure ? await lane.run({ ...check, mode: 'check' }) : first;

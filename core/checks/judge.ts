@@ -27,7 +27,7 @@ export function weakness(real: Report, control: Report, blank: Blank, surface: G
   if (failure && (failure.isAssertion || real.lastTelling > control.assertions)) return undefined;
   const blankApp = `a blank app (${BLANK_APPS[surface][blank]})`;
   if (real.assertions === 0) {
-    return `It asserts nothing: clicks, waits, reads and assertions inside helpers do not count. ${CURES[surface]}`;
+    return `It asserts nothing: clicks, waits and reads do not count, nor do assertions in a helper unless its name starts with expect, assert or verify. ${CURES[surface]}`;
   }
   const verdict = failure ? `None of its assertions fails against ${blankApp}.` : `It passes against ${blankApp} too.`;
   return `${verdict} ${CURES[surface]} Reading source files, or a status or exit code alone, shows nothing.`;

@@ -6,8 +6,8 @@ import { CheckBrowser, despiteFaults, type Target } from './browser.js';
 import type { AppSetting } from './contract.js';
 import { AppCopy, isInstalled } from './kit/copy.js';
 import { CHECK_TIMEOUT_MS } from './limits.js';
-import { type Job, Report } from './protocol.js';
-import { alteredSources, isSourceName } from './source.js';
+import { failedReport, type Job, type Report } from './protocol.js';
+import { alteredSources, guardedSources, isSourceName } from './source.js';
 
 /** The graded commit, installed and started once. Nothing runs in its folder again. */
 export interface Original {
@@ -55,11 +55,7 @@ export class Lane {
     try {
       app = await this.openApp(copy, blank);
       const boot = blank ? undefined : await app.start(setting.signal);
-      if (boot?.ok === false) {
-        return Report.parse({
-          failure: { message: `The app did not start. ${boot.log}`, where: '', isAssertion: false },
-        });
-      }
+      if (boot?.ok === false) return failedReport(`The app did not start. ${boot.log}`);
       const target = blank ? this.asBlank(app, blank) : this.watchingSource(app, copy, trial.altered);
       const sh: Target['sh'] = (command) => {
         usedShell = true;
@@ -98,11 +94,12 @@ export class Lane {
 
   /** Compares after each command, so that an edit that is undone later shows, and the app's own writing does not. */
   private watchingSource({ dial, mail, sh, restart }: App, copy: AppCopy, altered: string[]): Target {
-    const { folder: original, sources } = this.original;
+    const { folder: original, run } = this.original;
     const watched: Target['sh'] = async (command) => {
+      const sources = guardedSources(await this.original.sources(), Boolean(run.start));
       const sinceMs = Date.now();
       return sh(command).finally(async () => {
-        altered.push(...(await alteredSources({ original, copy: copy.folder, sources: await sources(), sinceMs })));
+        altered.push(...(await alteredSources({ original, copy: copy.folder, sources, sinceMs })));
       });
     };
     return { dial, mail, restart, sh: watched };

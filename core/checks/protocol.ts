@@ -42,4 +42,9 @@ export const Report = z.object({
   spent: z.boolean().default(false),
 });
 export type Report = z.infer<typeof Report>;
+
+/** A failure that the harness saw from outside. */
+export const failedReport = (message: string): Report =>
+  Report.parse({ failure: { message, where: '', isAssertion: false } });
+
 export type Failure = NonNullable<Report['failure']>;

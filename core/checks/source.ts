@@ -1,6 +1,5 @@
-import type { Stats } from 'node:fs';
 import { open, readdir, readFile } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { dirname, extname, join } from 'node:path';
 import { isInstalled, statIfPresent } from './kit/copy.js';
 
 const SOURCE_NAME =
@@ -32,6 +31,13 @@ export async function sourceFiles(root: string, folder = ''): Promise<string[]> 
   return found;
 }
 
+/**
+ * The sources that no check may change. Hidden folders are left out, since a running framework rewrites its cache there,
+ * and so are a command-line app's pages and styles, which are its output.
+ */
+export const guardedSources = (sources: string[], hasServer: boolean): string[] =>
+  sources.filter((path) => !/(^|\/)\.[^/]+\//.test(path) && (hasServer || !/\.(html?|css)$/.test(path)));
+
 interface Comparison {
   original: string;
   copy: string;
@@ -42,14 +48,19 @@ interface Comparison {
 /** File times come from a coarser clock than `Date.now`. */
 const CLOCK_SLACK_MS = 20;
 
-/** The sources that were removed, or were written since that time and now differ. A rebuild alters nothing. */
+/** The sources that were removed or written since that time and now differ. A rebuild alters nothing. */
 export async function alteredSources({ original, copy, sources, sinceMs }: Comparison): Promise<string[]> {
-  async function differs(path: string, now: Stats | undefined): Promise<boolean> {
+  /** A file that is gone was last touched when the nearest folder above it was. */
+  const touchedAtMs = async (path: string): Promise<number> =>
+    (await statIfPresent(join(copy, path)))?.ctimeMs ?? (path === '.' ? Infinity : touchedAtMs(dirname(path)));
+
+  async function differs(path: string): Promise<boolean> {
+    if ((await touchedAtMs(path)) < sinceMs - CLOCK_SLACK_MS) return false;
+    const now = await statIfPresent(join(copy, path));
     if (!now?.isFile()) return true;
-    if (now.ctimeMs < sinceMs - CLOCK_SLACK_MS) return false;
     const wanted = await readFile(join(original, path));
     return now.size !== wanted.length || !wanted.equals(await readFile(join(copy, path)).catch(() => Buffer.alloc(0)));
   }
-  const altered = await Promise.all(sources.map(async (path) => differs(path, await statIfPresent(join(copy, path)))));
+  const altered = await Promise.all(sources.map(differs));
   return sources.filter((_path, index) => altered[index]);
 }

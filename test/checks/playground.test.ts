@@ -70,6 +70,7 @@ test('refs work, dialogs are accepted unless handled, and a screenshot comes on 
 });
 
 test('mistakes are named, and floods are cut', async () => {
+  expect(await explore("\nexpect(page).toHaveTitle('Other');")).toMatch(/line 2: .*put `await` in front/s);
   expect(await explore('}); oops(')).toContain('SyntaxError');
   const flood = await explore("console.log('é'.repeat(99999)); return '\\u001b[31m' + 'x'.repeat(99999);");
   expect(Buffer.byteLength(flood)).toBeLessThan(16_000);

@@ -34,6 +34,12 @@ describe.concurrent('a passing check is weak, and is told how to mend it', () =>
       'blank app',
     ],
     [
+      'a page of its own',
+      `await page.setContent('<button onclick="this.textContent = 1">Add</button>'); await page.click('button');
+      await expect(page.getByRole('button')).toHaveText('1');`,
+      'blank app',
+    ],
+    [
       'a crash, then a tautology',
       `${PAGE} (await page.title()).match(/B/)[0]; expect(true).toBe(true);`,
       'None of its assertions',

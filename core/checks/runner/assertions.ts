@@ -7,7 +7,7 @@ import { calls, pageOf } from './calls.js';
 type Matchers = Record<string, unknown>;
 type Matcher = (...args: unknown[]) => unknown;
 
-const ASSERTING_HELPER = /at (async )?(\w+\.)?(expect|assert|verify|check)\w* .*helpers\.js/;
+const ASSERTING_HELPER = /at (async )?(\w+\.)?(expect|assert|verify)\w* .*helpers\.js/;
 const TRUE_OF_ABSENCE = /^to(BeHidden|BeFalsy|BeNull|BeUndefined|BeOK|BeEmpty)$/;
 
 /** An assertion inside `login` says nothing about the criterion, so a helper's count only if its name says that it asserts. */
@@ -21,6 +21,7 @@ export class Assertions {
   count = 0;
   lastTelling = 0;
   private readonly failures = new WeakSet<object>();
+  private readonly unfinished = new Set<Error>();
   private readonly blank: boolean;
 
   constructor(private readonly job: Job) {
@@ -29,6 +30,18 @@ export class Assertions {
 
   threw(error: unknown): boolean {
     return this.failures.has(error as object);
+  }
+
+  /** An assertion that is still running when the code ends could never have failed it. */
+  requireFinished(): void {
+    const [forgotten] = this.unfinished;
+    if (forgotten) throw forgotten;
+  }
+
+  private track(result: unknown, site: Error): unknown {
+    if (!(result instanceof Promise)) return result;
+    this.unfinished.add(site);
+    return result.finally(() => this.unfinished.delete(site));
   }
 
   expect(base = expect.configure({ timeout: this.blank ? BLANK_TIMEOUT_MS : ACTION_TIMEOUT_MS })): typeof expect {
@@ -54,12 +67,13 @@ export class Assertions {
         if (typeof value === 'object' && value) return this.watch(value, subject, negated || key === 'not');
         if (typeof value !== 'function') return value;
         return (...args: unknown[]) => {
-          const isOwn = isOwnAssertion(new Error().stack ?? '');
+          const site = new Error('This assertion was never waited for: put `await` in front of it.');
+          const isOwn = isOwnAssertion(site.stack ?? '');
           if (isOwn) this.count++;
           if (isOwn && !negated && this.isTelling(subject, String(key), args[0])) this.lastTelling = this.count;
           calls.lastPage = pageOf(subject) ?? calls.lastPage;
           const match = (value as Matcher).bind(matchers);
-          if (!this.blank) return match(...args);
+          if (!this.blank) return this.track(match(...args), site);
           // What is absent contains nothing, though a matcher may refuse to look at it.
           if (!isOwn || (negated && subject === nothing && !/Null|Undefined|Falsy/.test(String(key)))) return undefined;
           return this.matchBlank(match, key === 'toPass' ? [{ timeout: BLANK_TIMEOUT_MS }] : args);

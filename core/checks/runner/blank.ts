@@ -1,14 +1,13 @@
-// How code runs against the blank app. Nothing but an assertion may fail there: actions are skipped, and what cannot
-// be read comes back empty, so that the code gets as far as its assertions and they alone decide.
-import type { APIRequestContext, Locator, Page } from '@playwright/test';
+// How code runs against the blank app. Nothing but an assertion may fail there: waits and actions on missing
+// elements are skipped, and what cannot be read comes back empty, so that the assertions are reached and alone decide.
+import type { APIRequestContext, Locator } from '@playwright/test';
 import { BLANK_TIMEOUT_MS } from '../limits.js';
 import { type Call, isLocator, pageOf } from './calls.js';
 
-const ACTIONS = new Set(
-  `click dblclick tap hover focus blur fill clear type press pressSequentially insertText check uncheck setChecked
-   selectOption selectText setInputFiles dragTo dragAndDrop drop dispatchEvent scrollIntoViewIfNeeded down up move wheel`.split(
-    /\s+/,
-  ),
+const NEEDS_ELEMENT = new Set(
+  `click dblclick tap hover focus blur fill clear type press pressSequentially check uncheck setChecked selectOption
+   selectText setInputFiles dragTo dragAndDrop drop dispatchEvent scrollIntoViewIfNeeded evaluate evaluateHandle
+   screenshot elementHandle`.split(/\s+/),
 );
 const WAITS = /^waitFor(?!LoadState)/;
 const EMPTY_READINGS: Record<string, unknown> = {
@@ -42,18 +41,17 @@ export const withShortTimeout = (arg: unknown): unknown =>
     ? { ...arg, timeout: BLANK_TIMEOUT_MS }
     : arg;
 
-export async function answerAsBlank({ target, name, args, proceed }: Call): Promise<unknown> {
-  if (ACTIONS.has(name) || WAITS.test(name)) return nothing;
-  const needsElement =
-    name in EMPTY_READINGS || (isLocator(target) && /^(evaluate|screenshot|elementHandle)$/.test(name));
-  const empty = name in EMPTY_READINGS ? EMPTY_READINGS[name] : nothing;
-  if (needsElement) {
-    const element: Locator | undefined = isLocator(target)
-      ? target
-      : (pageOf(target) as Page).locator(typeof args[0] === 'string' ? args[0] : 'html');
-    if ((await element.count()) === 0) return empty;
-  }
-  return proceed().catch(() => empty);
+function elementOf({ target, name, args: [selector] }: Call): Locator | undefined {
+  if (!NEEDS_ELEMENT.has(name) && !(name in EMPTY_READINGS)) return undefined;
+  if (isLocator(target)) return target;
+  return typeof selector === 'string' && !name.startsWith('evaluate') ? pageOf(target)?.locator(selector) : undefined;
+}
+
+/** What is there is acted on as usual: code that brings its own page must pass here, not fail for a skipped click. */
+export async function answerAsBlank(call: Call): Promise<unknown> {
+  const empty = call.name in EMPTY_READINGS ? EMPTY_READINGS[call.name] : nothing;
+  if (WAITS.test(call.name) || (await elementOf(call)?.count()) === 0) return empty;
+  return call.proceed().catch(() => empty);
 }
 
 function parseOrNothing(...args: Parameters<typeof JSON.parse>): unknown {

@@ -1,11 +1,11 @@
 import type { Locator, Page } from '@playwright/test';
 
-/** One call of an async method of a page, frame, locator, mouse, keyboard or browser context. */
+/** One call of an async method of a page, locator, mouse, keyboard or touch screen. */
 export interface Call {
   target: object;
   name: string;
   args: unknown[];
-  proceed: (args?: unknown[]) => Promise<unknown>;
+  proceed: () => Promise<unknown>;
 }
 
 type Method = (...args: unknown[]) => Promise<unknown>;
@@ -35,7 +35,7 @@ function watch(prototype: object): void {
     Reflect.set(prototype, name, async function (this: object, ...args: unknown[]) {
       const page = pageOf(this);
       calls.lastPage = page ?? calls.lastPage;
-      const proceed = (changed = args): Promise<unknown> => (value as Method).apply(this, changed);
+      const proceed = (): Promise<unknown> => (value as Method).apply(this, args);
       try {
         return await (calls.answer ? calls.answer({ target: this, name, args, proceed }) : proceed());
       } catch (error) {

@@ -1,29 +1,21 @@
-/** Every own property of the objects that code could patch by accident. Getters are not called. */
-function shapeOf(samples: unknown[]): unknown[] {
-  const globals = Object.values(Object.getOwnPropertyDescriptors(globalThis)).map(({ value }) => value as unknown);
-  const objects = [globalThis, process.env, ...globals, ...samples].flatMap((one) =>
-    Object(one) === one
-      ? [one as object, ...(typeof one === 'function' && one.prototype ? [one.prototype as object] : [])]
-      : [],
-  );
-  return objects.map((object) => [object, Object.getOwnPropertyDescriptors(object)]);
-}
+const isObject = (value: unknown): value is object => Object(value) === value;
 
-type Shape = [object, PropertyDescriptorMap][];
+/** Own properties as plain values. Getters are not called. */
+const propertiesOf = (object: object): Map<string, unknown> =>
+  new Map(Object.entries(Object.getOwnPropertyDescriptors(object)).map(([name, { value }]) => [name, value]));
 
 /** Gives a function that says whether a global, a built-in or one of `samples` has been changed since this call. */
 export function guardGlobals(samples: unknown[]): () => boolean {
-  const before = (shapeOf(samples) as Shape).filter(([object]) => object !== process && object !== RegExp);
+  // Node itself keeps changing the properties of `process`.
+  const globals = [...propertiesOf(globalThis).values()].filter(isObject).filter((one) => one !== process);
+  const prototypes = globals.map((one) => (one as { prototype?: unknown }).prototype);
+  const guarded = [globalThis, process.env, ...globals, ...prototypes, ...samples].filter(isObject);
+  const before = guarded.map((object) => [object, propertiesOf(object)] as const);
   return () =>
-    before.some(([object, properties]) =>
-      [...Object.getOwnPropertyNames(object), ...Object.keys(properties)].some((name) => {
-        const [was, now] = [
-          Object.hasOwn(properties, name) ? properties[name] : undefined,
-          Object.getOwnPropertyDescriptor(object, name),
-        ];
-        return !was || !now || !Object.is(was.value, now.value);
-      }),
-    );
+    before.some(([object, was]) => {
+      const now = propertiesOf(object);
+      return now.size !== was.size || [...now].some(([name, value]) => !Object.is(value, was.get(name)));
+    });
 }
 
 /** Timers for one job's code, which end with the job. */

@@ -115,7 +115,11 @@ export async function runJob(job: Job, visit: Visit, worker: Caller): Promise<Pa
 
   await ask({ name: 'began' });
   Object.assign(calls, { lastPage: undefined, answer: job.mode === 'blank' ? answerAsBlank : undefined });
-  const run = async (): Promise<unknown> => runCode(job.code, { ...scope, ...(await loadHelpers(job.helpers, scope)) });
+  const run = async (): Promise<unknown> => {
+    const value = await runCode(job.code, { ...scope, ...(await loadHelpers(job.helpers, scope)) });
+    assertions.requireFinished();
+    return value;
+  };
   const ending: { value?: unknown; error?: unknown } | undefined = await attempt(
     run().then(
       (value) => ({ value }),

@@ -1,34 +1,24 @@
 // The program in the browser's sandbox: node main.js CHROMIUM isolated|open. Jobs arrive on fd 3; fd 4 leads to the app.
 import { Socket } from 'node:net';
-import { type Browser, chromium } from '@playwright/test';
+import type { Browser } from '@playwright/test';
 import { Caller, serve } from '../channel.js';
 import type { Job } from '../protocol.js';
+import { launchChromium } from './chromium.js';
 import { openExit } from './exit.js';
 import { runJob } from './job.js';
 import { looks } from './looks.js';
 import { Visit } from './visit.js';
 
 const [executablePath, isolation] = process.argv.slice(2);
-const isolated = isolation === 'isolated';
 const worker = new Caller(new Socket({ fd: 4 }));
-const exit = await openExit(worker, isolated);
+const exit = await openExit(worker, isolation === 'isolated');
 
 let launching: Promise<Browser> | undefined;
 let explored: Visit | undefined;
 
-async function launch(): Promise<Browser> {
-  const options = { executablePath, proxy: exit.proxy, args: ['--disable-gpu'] };
-  // Chromium's own sandbox needs namespaces within ours, which not every machine allows.
-  const browser = await chromium.launch({ ...options, chromiumSandbox: true }).catch(() => chromium.launch(options));
-  return browser.on('disconnected', () => {
-    console.error('Chromium ended unexpectedly.');
-    process.exit(1);
-  });
-}
-
 const newVisit = (job: Job): Visit =>
   new Visit({
-    browser: () => (launching ??= launch()),
+    browser: () => (launching ??= launchChromium(executablePath as string, exit.proxy)),
     proxy: exit.proxy,
     url: `http://localhost:${job.port}`,
     traced: job.mode === 'check',

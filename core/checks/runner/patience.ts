@@ -2,7 +2,7 @@
 const { setTimeout: startTimer, clearTimeout: stopTimer } = globalThis;
 
 /** How long a page gets to give a screenshot or a snapshot, or to close. */
-export const PAGE_PATIENCE_MS = 8000;
+const PAGE_PATIENCE_MS = 8000;
 
 /** The work's result, or undefined if it fails or takes longer. A page that never yields answers no call at all. */
 export function attempt<T>(work: Promise<T>, ms: number = PAGE_PATIENCE_MS): Promise<T | undefined> {

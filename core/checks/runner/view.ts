@@ -5,18 +5,27 @@ import type { Visit } from './visit.js';
 
 const lastSeen = new WeakMap<Page, { path: string; snapshot: string }>();
 
-/** Drops what a model cannot use: cursor shapes, and refs on anything but controls and clickable things. */
-const tidy = (snapshot: string): string =>
-  snapshot
-    .split('\n')
-    .map((line) =>
-      /^\s*- '?(generic|list|listitem|paragraph|heading|main|banner|contentinfo|navigation|strong|emphasis|row|rowgroup|cell|columnheader|table|status)\b/.test(
-        line,
-      ) && !line.includes('[cursor=pointer]')
-        ? line.replace(/ \[ref=\w+\]/, '')
-        : line.replace(' [cursor=pointer]', ''),
-    )
-    .join('\n');
+const NOT_A_CONTROL =
+  /^\s*- '?(generic|list|listitem|paragraph|heading|main|banner|contentinfo|navigation|strong|emphasis|row|rowgroup|cell|columnheader|table|status)\b/;
+
+const withoutIdleRef = (line: string): string =>
+  NOT_A_CONTROL.test(line) && !line.includes('[cursor=pointer]')
+    ? line.replace(/( \[active\])? \[ref=\w+\]/, '')
+    : line.replace(' [cursor=pointer]', '');
+
+/** Drops what a model cannot use: nameless wrappers, cursor shapes, and refs on what cannot be acted on. */
+function tidy(snapshot: string): string {
+  let wrappers: number[] = [];
+  const lines = snapshot.split('\n').flatMap((raw) => {
+    const line = withoutIdleRef(raw);
+    const depth = line.search(/\S/);
+    wrappers = wrappers.filter((wrapper) => wrapper < depth);
+    if (line.trim() !== '- generic:') return [line.slice(2 * wrappers.length)];
+    wrappers.push(depth);
+    return [];
+  });
+  return lines.join('\n').replace(/:\n\s*- \/url: /g, ' → ');
+}
 
 function changes(before: string, after: string): string | undefined {
   const patch = structuredPatch('', '', `${before}\n`, `${after}\n`, '', '', { context: 2, timeout: 1000 });
@@ -27,7 +36,7 @@ function changes(before: string, after: string): string | undefined {
 export async function viewOf(page: Page, visit: Visit, withRefs: boolean): Promise<string | undefined> {
   const taken = await attempt(Promise.all([page.title(), page.ariaSnapshot(withRefs ? { mode: 'ai' } : {})]));
   if (!taken) return undefined;
-  const [title, snapshot] = [taken[0], withRefs ? tidy(taken[1]) : taken[1]];
+  const [title, snapshot] = [taken[0], tidy(taken[1])];
   const path = page.url().replace(/#.*/, '');
   const before = lastSeen.get(page);
   lastSeen.set(page, { path, snapshot });
