@@ -7,6 +7,7 @@ import { Directory } from './builds/directory.js';
 import { Workflows } from './builds/workflows.js';
 import { readInput } from './input.js';
 import { describeRoutes } from './openapi.js';
+import { Previews } from './preview/previews.js';
 import { sendProblem } from './problem.js';
 import { accountRoutes } from './routes/account.js';
 import { buildRoutes } from './routes/builds.js';
@@ -15,6 +16,7 @@ import { fileRoutes } from './routes/files.js';
 import { healthRoutes } from './routes/health.js';
 import { metricRoutes, observeRequests } from './routes/metrics.js';
 import { servePages } from './routes/pages.js';
+import { previewRoutes } from './routes/preview.js';
 import { recordRoutes } from './routes/records.js';
 import { sourceRoutes } from './routes/source.js';
 import type { ApiOptions, Services } from './services.js';
@@ -34,7 +36,8 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   const workflows = new Workflows(options.temporal);
   const directory = new Directory(options.store, workflows);
   const deleted = new DeletedBuilds(options.store);
-  const services: Services = { ...options, workflows, directory, deleted, closing: closing.signal };
+  const previews = new Previews(options.settings, options.logger);
+  const services: Services = { ...options, workflows, directory, deleted, previews, closing: closing.signal };
 
   const app = Fastify({
     loggerInstance: options.logger as FastifyBaseLogger,
@@ -43,6 +46,7 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
     frameworkErrors: sendProblem,
   });
   app.addHook('preClose', async () => closing.abort());
+  app.addHook('onClose', () => previews.close());
   readInput(app);
   // The compiler checks responses against their schemas, so they are not parsed again on the way out.
   app.setSerializerCompiler(() => JSON.stringify);
@@ -59,7 +63,7 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   await app.register(healthRoutes, services);
   await app.register(async (guarded) => {
     requireToken(guarded, { operator: token, teams: options.settings.AUTOBUILD_TEAM_TOKENS });
-    const ofOneBuild = [eventRoutes, recordRoutes, sourceRoutes, fileRoutes];
+    const ofOneBuild = [eventRoutes, recordRoutes, sourceRoutes, fileRoutes, previewRoutes];
     for (const routes of [buildRoutes, ...ofOneBuild, accountRoutes, metricRoutes(requests)]) {
       await guarded.register(routes, services);
     }

@@ -19,6 +19,8 @@ export interface Tokens {
 /** Digests are of one length, so a comparison does not even reveal a token's. */
 const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
 
+export const sameSecret = (one: string, other: string): boolean => timingSafeEqual(digest(one), digest(other));
+
 export const sees = (caller: Caller, { team }: { team: string }): boolean => caller.operator || caller.team === team;
 
 /** Guards every route of `scope`, before any body is read. */
@@ -27,22 +29,18 @@ export function requireToken(scope: FastifyInstance, { operator, teams }: Tokens
   if (new Set(holders.map(({ token }) => token)).size < holders.length) {
     throw new UserError("AUTOBUILD_TEAM_TOKENS: a token is used twice, or is the operator's; give each team its own.");
   }
-  const known = holders.map(({ team, token }) => ({
-    digest: digest(token),
-    caller: { team, operator: token === operator },
-  }));
 
   scope.decorateRequest('caller');
   scope.addHook('onRequest', async (request, reply) => {
-    const given = digest(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '');
-    const [holder] = known.filter((candidate) => timingSafeEqual(candidate.digest, given));
+    const given = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
+    const [holder] = holders.filter(({ token }) => sameSecret(token, given));
     if (!holder) {
       throw new Problem(
         401,
         'Authorization: the token is missing or wrong; send "Bearer TOKEN" with your team\'s token, AUTOBUILD_TOKEN, or the one in AUTOBUILD_HOME/token.',
       );
     }
-    request.caller = holder.caller;
+    request.caller = { team: holder.team, operator: holder.token === operator };
     reply.header('cache-control', 'no-store');
   });
 }

@@ -6,6 +6,7 @@ import type { Store } from '../core/store/store.js';
 import type { DeletedBuilds } from './builds/deleted.js';
 import type { Directory } from './builds/directory.js';
 import type { Workflows } from './builds/workflows.js';
+import type { Previews } from './preview/previews.js';
 
 export interface ApiOptions {
   settings: Settings;
@@ -21,6 +22,7 @@ export interface Services extends ApiOptions {
   workflows: Workflows;
   directory: Directory;
   deleted: DeletedBuilds;
+  previews: Previews;
   /** Aborts when the API closes. */
   closing: AbortSignal;
 }

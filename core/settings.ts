@@ -41,6 +41,17 @@ const Environment = z.object({
   AUTOBUILD_URL: url.optional(),
   AUTOBUILD_TOKEN: token.optional(),
   AUTOBUILD_TEAM_TOKENS: list(teamToken).default([]),
+  AUTOBUILD_PREVIEW_PORT: port.optional(),
+  AUTOBUILD_PREVIEW_URL: url
+    .regex(
+      /^\w+:\/\/([\w-]+\.)*[a-z][\w-]*(:\d+)?\/?$/i,
+      'must name a domain and no path, such as https://previews.example',
+    )
+    .optional(),
+  AUTOBUILD_PREVIEW_IDLE: Duration.transform(durationMs)
+    .pipe(z.number().max(durationMs('7d'), 'must be at most 7d'))
+    .prefault('15m'),
+  AUTOBUILD_PREVIEWS: whole(0, 100).default(3),
   AUTOBUILD_TEMPORAL_PORT: port.default(7233),
   AUTOBUILD_TEMPORAL_UI_PORT: port.default(8233),
   AUTOBUILD_PRICES: folder.optional(),

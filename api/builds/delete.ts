@@ -34,10 +34,10 @@ async function settle({ directory, deleted, workflows }: Services, caller: Calle
 
 /** Once the bill is written, a deletion that broke off is finished by asking again or by the next pruning. */
 export async function deleteBuild(services: Services, caller: Caller, id: string): Promise<void> {
-  const { store, directory, deleted, workflows, logger } = services;
+  const { store, directory, deleted, workflows, previews, logger } = services;
   const begun = BuildId.safeParse(id).success && (await deleted.find(id));
   const bill = begun && sees(caller, begun) ? begun : await settle(services, caller, id);
-  await workflows.deleteHistory(id);
+  await Promise.all([workflows.deleteHistory(id), previews.stop(id)]);
   // Readers start from these two, so they find no build rather than half of one.
   await Promise.all(['order.json', 'summary.json'].map((name) => store.remove(`builds/${id}/${name}`)));
   await store.remove(`builds/${id}`);

@@ -1,6 +1,6 @@
 // Reads builds from the store, and lays Temporal's own status over them.
 import { LRUCache } from 'lru-cache';
-import type { Build } from '../../core/domain/build.js';
+import type { Build, BuildFacts } from '../../core/domain/build.js';
 import { BuildId } from '../../core/domain/request.js';
 import type { SpendLine } from '../../core/domain/spend.js';
 import { hasEnded } from '../../core/domain/state.js';
@@ -34,6 +34,12 @@ const isOver = (standing: Standing, createdAt: string): boolean =>
 
 export const noSuchBuild = (id: string): Problem =>
   new Problem(404, `There is no build "${id}"; GET /v1/builds lists the ones that this token sees.`);
+
+export async function factsOf(records: BuildRecords): Promise<BuildFacts> {
+  const facts = await records.facts();
+  if (!facts) throw noSuchBuild(records.id);
+  return facts;
+}
 
 export class Directory {
   private readonly kept = new LRUCache<string, BuildRecords>({ max: 500 });

@@ -1,12 +1,11 @@
 // What is recorded about one build, in more detail than the build itself.
-import type { BuildFacts } from '../../core/domain/build.js';
-import { Round } from '../../core/domain/round.js';
 import { z } from 'zod';
+import { Round } from '../../core/domain/round.js';
 import type { BuildRecords } from '../../core/records/build-records.js';
 import { attachmentKey } from '../../core/records/intake.js';
 import { diffCommits } from '../../core/sandbox/git/repository.js';
 import { plural } from '../../core/domain/text.js';
-import { noSuchBuild } from '../builds/directory.js';
+import { factsOf } from '../builds/directory.js';
 import { readPage } from '../builds/page.js';
 import { transcriptEntry } from '../builds/transcript.js';
 import { Problem } from '../problem.js';
@@ -18,12 +17,6 @@ const TRANSCRIPT_PAGE = 20;
 
 const RoundParams = BuildParams.extend({ number: whole(1) });
 const StepParams = BuildParams.extend({ key: z.string() });
-
-async function factsOf(records: BuildRecords): Promise<BuildFacts> {
-  const facts = await records.facts();
-  if (!facts) throw noSuchBuild(records.id);
-  return facts;
-}
 
 async function briefOf(records: BuildRecords): Promise<Brief> {
   const { order, state, spec } = await factsOf(records);
