@@ -63,10 +63,15 @@ export class Directory {
   }
 
   /** Another team's build is missing just like one that never was. */
-  async open(caller: Caller, id: string): Promise<BuildRecords> {
+  async find(caller: Caller, id: string): Promise<BuildRecords | undefined> {
     const order = BuildId.safeParse(id).success && (await new BuildRecords(this.store, id).order.find());
-    if (!order || !sees(caller, order)) throw noSuchBuild(id);
-    return this.records(id);
+    return order && sees(caller, order) ? this.records(id) : undefined;
+  }
+
+  async open(caller: Caller, id: string): Promise<BuildRecords> {
+    const records = await this.find(caller, id);
+    if (!records) throw noSuchBuild(id);
+    return records;
   }
 
   async describe(records: BuildRecords): Promise<Build> {

@@ -44,13 +44,20 @@ export class Workflows {
 
   /** `answers` turns the errors that are answers into results; any other is an outage. */
   private async call<T>(deadlineMs: number, action: () => Promise<T>, answers?: (error: unknown) => T | undefined) {
+    let timer: NodeJS.Timeout | undefined;
     try {
-      return await this.temporal.withDeadline(Date.now() + deadlineMs, action);
+      // The client's own deadline covers neither its connecting nor its pauses between tries.
+      const tooLate = new Promise<never>((_, reject) => {
+        timer = setTimeout(() => reject(new Error(`No answer within ${deadlineMs} ms.`)), deadlineMs);
+      });
+      return await Promise.race([this.temporal.withDeadline(Date.now() + deadlineMs, action), tooLate]);
     } catch (error) {
       const answer = answers?.(error);
       if (answer !== undefined) return answer;
       this.restUntil = Date.now() + REST_MS;
       throw new Problem(503, 'Temporal cannot be used just now; try again shortly.', { cause: error });
+    } finally {
+      clearTimeout(timer);
     }
   }
 

@@ -8,10 +8,10 @@ import { messageOf, UserError } from '../../core/domain/errors.js';
 import type { Order } from '../../core/domain/request.js';
 import type { Round } from '../../core/domain/round.js';
 import { oneLine } from '../../core/domain/text.js';
-import { createSandboxes } from '../../core/sandbox/sandboxes.js';
-import { deleteFolder } from '../../core/sandbox/site.js';
+import { sandboxesFor } from '../../core/sandbox/from-settings.js';
 import type { Settings } from '../../core/settings.js';
 import type { Store } from '../../core/store/store.js';
+import { claimWorkFolder } from '../../worker/work-folder.js';
 import { listenError } from '../listen.js';
 import { Problem } from '../problem.js';
 import { createDoor, type Guest } from './door.js';
@@ -38,14 +38,7 @@ export async function openVenue(
   port: number,
   lookup: (secret: string) => Guest | undefined,
 ): Promise<Venue> {
-  const sandboxes = await createSandboxes({
-    isolation: 'bwrap',
-    limits: {
-      memoryMb: settings.AUTOBUILD_SANDBOX_MEMORY_MB,
-      processes: settings.AUTOBUILD_SANDBOX_PROCESSES,
-      diskMb: settings.AUTOBUILD_SANDBOX_DISK_MB,
-    },
-  }).catch((error: unknown) => {
+  const sandboxes = await sandboxesFor(settings).catch((error: unknown) => {
     throw error instanceof UserError
       ? new Problem(501, `Previews need a sandbox where the API runs. ${error.message}`)
       : error;
@@ -57,19 +50,17 @@ export async function openVenue(
     await sandboxes.close();
     throw new Problem(503, messageOf(listenError(error, settings.AUTOBUILD_HOST, port, 'AUTOBUILD_PREVIEW_PORT')));
   }
-  // Whoever holds the port owns its folder, so anything in it was left by a process that died.
-  const home = join(settings.AUTOBUILD_HOME, 'previews', String(port));
-  await deleteFolder(home);
+  const work = await claimWorkFolder(join(settings.AUTOBUILD_HOME, 'previews'));
   let count = 0;
 
   async function run({ store, order, round, hostname }: Showing, signal: AbortSignal): Promise<RunningApp> {
-    const site = sandboxes.site({ folder: join(home, String(++count)), store, hosts: order.hosts });
+    const site = sandboxes.site({ folder: join(work.folder, String(++count)), store, hosts: order.hosts });
     try {
       const folder = await site.newFolder();
       await site.checkOut(round.commit, folder);
       // Vite refuses host names that it was not told of. With no gateway among the services, a preview spends nothing.
       const env = { ...order.settings, __VITE_ADDITIONAL_SERVER_ALLOWED_HOSTS: hostname };
-      const playground = await openPlayground({ site, store, env, services: {}, signal }, folder);
+      const playground = await openPlayground({ site, store, env, hosts: order.hosts, services: {}, signal }, folder);
       const boot = await playground.runApp(round.run, signal);
       if (!boot.ok) throw new Problem(409, `The app did not start: ${oneLine(boot.log, 1500)}`);
       return { dial: () => playground.sandbox.dial(portOf(round.run)), remove: () => site.remove() };
@@ -85,6 +76,7 @@ export async function openVenue(
       door.close();
       door.closeAllConnections();
       await sandboxes.close();
+      await work.release();
     },
   };
 }

@@ -2,6 +2,7 @@
 import { extname } from 'node:path';
 import { z } from 'zod';
 import { imageFormat } from '../../core/images.js';
+import { reportHtml } from '../../core/report/report.js';
 import { Problem } from '../problem.js';
 import { BuildParams } from '../schemas.js';
 import { media, type Routes } from './route.js';
@@ -21,6 +22,21 @@ const INERT = "sandbox allow-downloads; default-src 'none'; img-src data:; font-
 
 export const fileRoutes: Routes = async (app, { directory }) => {
   app.addHook('onRequest', async (_request, reply) => void reply.header('content-security-policy', INERT));
+
+  app.get(
+    '/v1/builds/:id/report.html',
+    {
+      schema: {
+        summary: 'The report, as one file',
+        params: BuildParams,
+        response: { 200: media('It opens offline.', 'text/html') },
+      },
+    },
+    async ({ caller, params }, reply) => {
+      const html = await reportHtml(await directory.open(caller, params.id));
+      return reply.type('text/html; charset=utf-8').send(html);
+    },
+  );
 
   app.get(
     '/v1/builds/:id/files/*',

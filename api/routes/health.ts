@@ -1,5 +1,5 @@
 import { Health } from '../schemas.js';
-import type { Routes } from './route.js';
+import { media, type Routes } from './route.js';
 
 export const healthRoutes: Routes = async (app, { store, workflows }) => {
   const open = { security: [], response: { 200: Health } };
@@ -12,5 +12,15 @@ export const healthRoutes: Routes = async (app, { store, workflows }) => {
     return ok;
   });
 
-  app.get('/openapi.json', { schema: { summary: 'This description', security: [] } }, () => app.swagger());
+  app.get(
+    '/openapi.json',
+    {
+      schema: {
+        summary: 'This description',
+        security: [],
+        response: { 200: media('OpenAPI 3.1.', 'application/json') },
+      },
+    },
+    () => app.swagger(),
+  );
 };

@@ -1,14 +1,8 @@
+import { sourceOf } from '../../core/records/source.js';
 import { archive, bundleOf } from '../../core/sandbox/git/repository.js';
-import type { BuildRecords } from '../../core/records/build-records.js';
 import { Problem } from '../problem.js';
 import { BuildParams } from '../schemas.js';
 import { media, type Routes } from './route.js';
-
-async function sourceOf(records: BuildRecords): Promise<{ commit: string } | { checkpoint: string } | undefined> {
-  const build = await records.describe();
-  const commit = build?.shippedCommit ?? build?.rounds.find(({ number }) => number === build.bestRound)?.commit;
-  return commit ? { commit } : undefined;
-}
 
 const asFile = (name: string, type: string): Record<string, string> => ({
   'content-type': type,

@@ -88,6 +88,22 @@ test('gives rounds, their diffs, and the source as an archive and a repository',
   expect(log.toString()).toBe(`${to}\n${from}\n`);
 });
 
+test("a follow-up starts from one of the caller's own ended builds, and a report cannot run scripts", async () => {
+  const api = await serve();
+  const earlier = await stored(api);
+  const commit = await grade(earlier, { 'app.js': 'one\n' });
+  const request = { prompt: 'Add laps', from: earlier.id };
+  expect(await refusal(api.red.start(request))).toMatch(/^400 from: .* is still running/);
+  await end(earlier);
+  expect(await refusal(api.blue.start(request))).toMatch(/^400 from: there is no build/);
+  const { id } = await api.red.start(request);
+  expect((await api.records(id).origin.read()).commit).toBe(commit);
+
+  const report = await api.call('GET', `/v1/builds/${earlier.id}/report.html`);
+  expect(await report.text()).toContain('It counts.');
+  expect(report.headers.get('content-security-policy')).toMatch(/^sandbox allow-downloads; default-src 'none'/);
+});
+
 test('a transcript shows what was said, without signatures', async () => {
   const api = await serve();
   const records = await stored(api);
