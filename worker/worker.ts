@@ -31,6 +31,8 @@ export interface RunningWorker {
 
 function routeTemporalLogs(logger: Logger): void {
   const forward = (level: string, message: string, meta?: object): void => {
+    // Two of our three queues have only activities, on purpose.
+    if (message.startsWith('No workflows registered')) return;
     if (level === 'WARN' || level === 'ERROR') logger[level === 'WARN' ? 'warn' : 'error']({ temporal: meta }, message);
   };
   const at = (level: string) => (message: string, meta?: object) => forward(level, message, meta);

@@ -25,6 +25,7 @@ async function table(records: BuildRecords, state: BuildState) {
   return {
     spec,
     sprint: state.sprint,
+    reviewsLeft: state.reviewsLeft,
     sprintFeatures: spec ? featuresOf(spec, state.sprint) : [WHOLE_REQUEST],
     allFeatures: spec?.features ?? [WHOLE_REQUEST],
     inherited,
@@ -72,7 +73,7 @@ export async function review(job: Job): Promise<{ key: string; accept: boolean; 
       role: 'evaluator',
       model: order.models.evaluator,
       system: () => render(job, 'negotiate/review'),
-      brief: () => brief(job, 'negotiate/brief', { ...known, reviewing: true, reviewsLeft: state.reviewsLeft }),
+      brief: () => brief(job, 'negotiate/brief', { ...known, reviewing: true }),
       finish: defineTool({
         name: 'review_contract',
         description: 'Accepts the proposal as it stands, or sends it back with objections.',
