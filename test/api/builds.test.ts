@@ -264,7 +264,7 @@ describe('the bill', () => {
     expect((await api.red.prune({ olderThan: '2d', dryRun: true })).deleted).toEqual([old.id]);
     expect(await api.store.list('builds')).toHaveLength(3);
     expect((await api.red.prune({ olderThan: '2d' })).deleted).toEqual([old.id]);
-    expect(ids(await api.operator.list()).sort()).toEqual([foreign.id, endedToday.id].sort());
+    expect(new Set(ids(await api.operator.list()))).toEqual(new Set([foreign.id, endedToday.id]));
   });
 
   test('metrics are for the operator', async () => {
