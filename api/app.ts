@@ -46,7 +46,9 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
     frameworkErrors: sendProblem,
   });
   app.addHook('preClose', async () => closing.abort());
-  app.addHook('onClose', () => previews.close());
+  app.addHook('onClose', async () => {
+    await Promise.all([previews.close(), workflows.settled()]);
+  });
   readInput(app);
   // The compiler checks responses against their schemas, so they are not parsed again on the way out.
   app.setSerializerCompiler(() => JSON.stringify);

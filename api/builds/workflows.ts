@@ -24,6 +24,7 @@ export type Standing = 'open' | 'closed' | 'missing' | 'unknown';
 
 export class Workflows {
   private restUntil = 0;
+  private readonly inFlight = new Set<Promise<unknown>>();
 
   private readonly standings = new LRUCache<string, Standing>({
     max: 20_000,
@@ -50,7 +51,11 @@ export class Workflows {
       const tooLate = new Promise<never>((_, reject) => {
         timer = setTimeout(() => reject(new Error(`No answer within ${deadlineMs} ms.`)), deadlineMs);
       });
-      return await Promise.race([this.temporal.withDeadline(Date.now() + deadlineMs, action), tooLate]);
+      const call: Promise<T> = this.temporal
+        .withDeadline(Date.now() + deadlineMs, action)
+        .finally(() => this.inFlight.delete(call));
+      this.inFlight.add(call);
+      return await Promise.race([call, tooLate]);
     } catch (error) {
       const answer = answers?.(error);
       if (answer !== undefined) return answer;
@@ -59,6 +64,11 @@ export class Workflows {
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /** A connection that is closed while a call pauses between tries makes the Temporal client throw from a timer. */
+  async settled(): Promise<void> {
+    while (this.inFlight.size > 0) await Promise.allSettled(this.inFlight);
   }
 
   async assertReachable(): Promise<void> {

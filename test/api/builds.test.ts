@@ -17,7 +17,7 @@ const workflow = (id) => temporal.client.workflow.getHandle(id);
 const ids = ({ builds }) => builds.map(({ id }) => id);
 
 async function unreachableTemporal() {
-  const connection = Connection.lazy({ address: `127.0.0.1:${await freePort()}` });
+  const connection = Connection.lazy({ address: `127.0.0.1:${await freePort()}`, connectTimeout: 500 });
   onTestFinished(() => connection.close());
   return new Client({ connection });
 }
@@ -243,6 +243,7 @@ describe('the bill', () => {
     expect(await refusal(api.red.delete(id))).toMatch(/^409 The build is queued/);
     await end(api.records(id));
     await workflow(id).terminate();
+    const deletion = vi.spyOn(temporal.client.workflowService, 'deleteWorkflowExecution');
     await api.red.delete(id);
 
     expect(await refusal(api.red.build(id))).toMatch(/^404/);
@@ -250,7 +251,9 @@ describe('the bill', () => {
     expect([await api.store.list('builds'), ids(await api.red.list())]).toEqual([[], []]);
     expect(await api.red.usage()).toMatchObject({ builds: 1, costUsd: 4 });
     expect(await refusal(api.red.start(TIMER, key))).toMatch(/^410 Idempotency-Key/);
-    await expect.poll(() => workflow(id).describe().catch(String), { timeout: 90_000 }).toMatch(/not found/i);
+    // Temporal takes up to a minute to carry a deletion out.
+    expect(deletion).toHaveBeenCalledWith({ namespace: 'default', workflowExecution: { workflowId: id } });
+    expect(deletion).toHaveResolved();
   });
 
   test("pruning takes only the caller's builds that ended long ago", async () => {
