@@ -143,7 +143,9 @@ export class Egress {
   private async open(destination: Destination, client: EgressClient): Promise<Socket> {
     const authority = authorityOf(destination);
     const isRegistry = this.registries.some((registry) => authorityOf(registry) === authority);
-    const noteOutage = (): void => void (this.reliedOn.has(authority) && client.registryFailed());
+    const noteOutage = (): void => {
+      if (this.reliedOn.has(authority)) client.registryFailed();
+    };
     try {
       if (!isRegistry) return await this.openHost(destination, client);
       const socket = await this.reach(destination, destination.host);

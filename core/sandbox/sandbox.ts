@@ -90,7 +90,9 @@ export class RestartingSandbox implements Sandbox, Watched {
     return {
       log: () => this.log(id),
       exited: this.exitOf(id).then((code) => code ?? KILLED),
-      stop: async () => void (supervised?.over || (await this.call('stop', { id }))),
+      stop: async () => {
+        if (!supervised?.over) await this.call('stop', { id });
+      },
     };
   }
 
@@ -103,9 +105,10 @@ export class RestartingSandbox implements Sandbox, Watched {
     await this.life?.supervised.kill();
   }
 
-  halt(reason: string): void {
+  async halt(reason: string): Promise<void> {
     this.notices.add(`Every process in the sandbox was stopped, because ${reason}`);
-    void this.stopProcesses();
+    // One that is only starting runs nothing of the build yet.
+    if (this.life?.started) await this.stopProcesses();
   }
 
   takeNotices(): string[] {

@@ -9,7 +9,7 @@ import type { Confine } from './contract.js';
 import { readProc } from './inside/processes.js';
 
 /** What about this machine could explain a failure of bubblewrap. */
-export interface Machine {
+interface Machine {
   bwrap: string;
   inContainer: boolean;
   appArmorRestricts: boolean;

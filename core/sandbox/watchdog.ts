@@ -8,7 +8,7 @@ import { describeProcesses, orElse, processIds, readProc } from './inside/proces
 export interface Watched {
   /** Its /proc, while it runs. */
   readonly proc: string | undefined;
-  halt(reason: string): void;
+  halt(reason: string): Promise<void>;
 }
 
 const LOOK_EVERY_MS = 250;
@@ -70,18 +70,22 @@ class DiskUse {
   }
 
   private async measure(): Promise<void> {
+    const before = this.usedMb;
+    await this.addUp();
+    // A build that is over the limit but not growing may go on, or it could never delete anything.
+    if (this.usedMb <= this.limitMb || this.usedMb <= before) return;
+    const reason = `the build's files take ${this.usedMb} MB, and the limit is ${this.limitMb} MB. Find the large ones with \`du -ah /app /tmp ~ | sort -h | tail\` and delete them.`;
+    await Promise.all([...this.sandboxes].map((sandbox) => sandbox.halt(reason)));
+    // What was written just before the stop must not count as growth after it. The slack is for new logs.
+    await this.addUp();
+    this.usedMb += 1;
+  }
+
+  private async addUp(): Promise<void> {
     this.filledMb = 0;
     // du follows no links, and still gives a total when files vanish under it.
     const { stdout } = await execa('du', ['-sm', this.folder], { reject: false, stderr: 'ignore' });
-    const before = this.usedMb;
-    this.usedMb = parseInt(stdout) || before;
-    // A build that is over the limit but not growing may go on, or it could never delete anything.
-    if (this.usedMb <= this.limitMb || this.usedMb <= before) return;
-    for (const sandbox of this.sandboxes) {
-      sandbox.halt(
-        `the build's files take ${this.usedMb} MB, and the limit is ${this.limitMb} MB. Find the large ones with \`du -ah /app /tmp ~ | sort -h | tail\` and delete them.`,
-      );
-    }
+    this.usedMb = parseInt(stdout) || this.usedMb;
   }
 }
 
@@ -114,7 +118,7 @@ export class Watchdog {
       if (build.sandboxes.size > 0) build.look();
       for (const sandbox of build.sandboxes) {
         const breach = sandbox.proc && breachIn(sandbox.proc, this.limits);
-        if (breach) sandbox.halt(breach);
+        if (breach) void sandbox.halt(breach);
       }
     }
   }

@@ -15,14 +15,14 @@ const LOCAL = /^(localhost|.+\.localhost|sandbox|127\.[\d.]+|0\.0\.0\.0|::1?)$/;
 const proxy = process.env.HTTPS_PROXY;
 
 async function open(host: string, port: number): Promise<Socket> {
-  const { once } = process.getBuiltinModule('node:events');
+  const events = process.getBuiltinModule('node:events');
   if (LOCAL.test(host) || !proxy) {
     const socket = process.getBuiltinModule('node:net').connect({ host, port, noDelay: true });
-    return once(socket, 'connect').then(() => socket);
+    return events.once(socket, 'connect').then(() => socket);
   }
   const path = `${host.includes(':') ? `[${host}]` : host}:${port}`;
   const request = process.getBuiltinModule('node:http').request(proxy, { method: 'CONNECT', path, agent: false });
-  const [response, socket] = await once(request.end(), 'connect');
+  const [response, socket] = await events.once(request.end(), 'connect');
   if (response.statusCode === 200) return socket;
   socket.destroy();
   throw new Error(response.statusMessage);
@@ -51,7 +51,7 @@ if (plainFetch) {
     if (!prepared) {
       prepared = true;
       // Touching Headers loads Node's copy of undici, whose Agent class is reachable in no other way.
-      void new Headers();
+      new Headers().has('x');
       const standard = globals[DISPATCHER]?.constructor;
       // An app that set a dispatcher of another kind, such as a mock, keeps it.
       if (/^_?Agent$/.test(standard?.name ?? '')) globals[DISPATCHER] = new (standard as Agent)({ connect });
