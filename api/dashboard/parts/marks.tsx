@@ -1,0 +1,19 @@
+import type { ReactNode } from 'react';
+import type { Verdict } from '../../../core/domain/round.js';
+
+export const PageTitle = ({ children }: { children: string }): ReactNode => (
+  <>
+    <title>{`${children} – autobuild`}</title>
+    <h1>{children}</h1>
+  </>
+);
+
+export const Stamp = ({ verdict }: { verdict: Verdict | null }): ReactNode =>
+  verdict && <span className={`stamp ${verdict}`}>{verdict}</span>;
+
+/** A wide table scrolls by itself, also by keyboard, and never widens the page. */
+export const Table = ({ label, children }: { label: string; children: ReactNode }): ReactNode => (
+  <div className="scrolls" tabIndex={0} role="group" aria-label={label}>
+    <table>{children}</table>
+  </div>
+);
