@@ -1,30 +1,33 @@
 #!/usr/bin/env node
-// Commands are loaded only when they run, so that `--help` is quick.
+import { readFileSync } from 'node:fs';
 import { Command } from '@commander-js/extra-typings';
-import { UserError } from '../core/domain/errors.js';
+import { packagePath } from '../core/package-root.js';
+import { defineBuilding } from './definitions/building.js';
+import { defineDeciding } from './definitions/deciding.js';
+import { defineOperating } from './definitions/operating.js';
+import { defineReading } from './definitions/reading.js';
+import { EXIT } from './exit-status.js';
+import { outputFlushed, withInvocation } from './terminal/output.js';
 
-const program = new Command('autobuild').description('One prompt in, a working app out, with proof that it works.');
+const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as Record<
+  string,
+  string
+>;
 
-program
-  .command('serve')
-  .description('run the API, the dashboard, a worker and, unless TEMPORAL_ADDRESS is set, Temporal')
-  .option('--no-worker', 'leave the work to `autobuild worker`')
-  .action(async (options) => (await import('./commands/serve.js')).serve({ api: true, worker: options.worker }));
+const program = new Command('autobuild')
+  .description(String(description))
+  .version(String(version))
+  .helpCommand(false)
+  .showHelpAfterError(withInvocation('`autobuild COMMAND --help` shows what a command takes.'));
 
-program
-  .command('worker')
-  .description('run a worker alone')
-  .action(async () => (await import('./commands/serve.js')).serve({ api: false, worker: true }));
-
-program
-  .command('setup')
-  .description('install the programs that are missing, then test each')
-  .action(async () => (await import('./commands/setup.js')).setup());
+// A definition imports its command only when that runs, so that `--help` is quick.
+for (const define of [defineBuilding, defineDeciding, defineReading, defineOperating]) define(program);
 
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(error instanceof UserError ? error.message : error);
-  process.exitCode = 1;
+  (await import('./terminal/failure.js')).reportFailure(error);
+  process.exitCode = EXIT.error;
 }
+await outputFlushed();
 process.exit();

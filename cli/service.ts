@@ -9,10 +9,13 @@ import { openStore } from '../core/store/open.js';
 import { connectClient } from '../worker/temporal/connect.js';
 import { startEmbeddedTemporal } from '../worker/temporal/embedded.js';
 import { ensureSearchAttributes } from '../worker/temporal/search-attributes.js';
+import { tell } from './terminal/output.js';
 
 export interface Parts {
   api: boolean;
   worker: boolean;
+  /** Runs once the API listens, before the worker takes up any build. */
+  beforeWork?: (api: RunningApi) => Promise<void>;
 }
 
 export interface Service {
@@ -31,7 +34,7 @@ export async function startService(settings: Settings, parts: Parts, logger: Log
   const programs = { temporal: embeds, chromium: parts.worker, bwrap: parts.worker && sandboxed };
   await ensurePrograms(
     (['temporal', 'chromium', 'bwrap'] as const).filter((name) => programs[name]),
-    console.error,
+    tell,
   );
   const [store, policy] = await Promise.all([openStore(storeLocation(settings)), loadPolicy(settings)]);
 
@@ -62,14 +65,16 @@ export async function startService(settings: Settings, parts: Parts, logger: Log
     stops.push(() => client.connection.close());
     if (!temporal) await ensureSearchAttributes(client);
 
+    const temporalUiUrl = temporal?.uiUrl;
+    const api = await apiModule?.startApi({ settings, store, policy, temporal: client, logger, temporalUiUrl });
+    if (api) stops.push(() => api.close());
+    if (api) await parts.beforeWork?.(api);
+
     const worker = await workerModule?.startWorker({ settings, store, policy, logger, address: temporal?.address });
     if (worker) {
       stops.push(() => worker.stop());
       failures.push(worker.stopped.then(() => new Promise<never>(() => undefined)));
     }
-    const temporalUiUrl = temporal?.uiUrl;
-    const api = await apiModule?.startApi({ settings, store, policy, temporal: client, logger, temporalUiUrl });
-    if (api) stops.push(() => api.close());
     const failed = Promise.race(failures);
     failed.catch(() => undefined);
     return { api, temporalUiUrl, failed, stop };

@@ -1,0 +1,42 @@
+// A build in words, for the end of `run` and for `status`.
+import type { Build } from '../../core/domain/build.js';
+import { durationText } from '../../core/domain/duration.js';
+import { dollars, plural } from '../../core/domain/text.js';
+import { accountsText, DEFAULT_APP_PORT, type RunCommands } from '../../core/domain/work.js';
+import { commandLine, indented, shellWord } from '../terminal/output.js';
+
+export const statusText = ({ status, waitingFor }: Pick<Build, 'status' | 'waitingFor'>): string =>
+  waitingFor ? `${status} (${waitingFor})` : status;
+
+export function provenText({ criteria }: Build['rounds'][number]): string {
+  const proven = criteria.filter(({ result }) => result === 'pass').length;
+  return `${proven} of ${plural(criteria.length, 'criterion', 'criteria')} proven`;
+}
+
+export function costText({ costUsd, heldUsd, budgetUsd, workedMs }: Build): string {
+  const held = heldUsd >= 0.005 ? `, and up to ${dollars(heldUsd)} for calls that broke off` : '';
+  return `${dollars(costUsd)} of ${dollars(budgetUsd)}${held}, in ${durationText(workedMs)} of work`;
+}
+
+export function howToStart(run: RunCommands, folder: string): string {
+  const commands = [`cd ${shellWord(folder)}`, run.install, run.start].filter(Boolean).join('\n');
+  const accounts = accountsText(run).trim();
+  return [
+    `${run.start ? 'To start it' : 'To set it up'}:\n${indented(commands)}`,
+    run.start ? `Then open http://localhost:${run.port ?? DEFAULT_APP_PORT}` : 'Its README says how to use it.',
+    accounts && `\nTest logins:\n${indented(accounts)}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function howToDecide({ id, card }: Build): string {
+  const goOn = { approval: 'approve', paused: 'resume' }[String(card?.reason)] ?? 'retry';
+  const commands = [
+    commandLine(goOn, id),
+    `${commandLine('retry', id)} --guidance "…"`,
+    card?.ship && commandLine('ship', id),
+    commandLine('abandon', id),
+  ];
+  return `To decide, run one of:\n${indented(commands.filter(Boolean).join('\n'))}`;
+}
