@@ -47,7 +47,8 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   });
   app.addHook('preClose', async () => closing.abort());
   app.addHook('onClose', async () => {
-    await Promise.all([previews.close(), workflows.settled()]);
+    directory.close();
+    await Promise.all([previews.close(), workflows.close()]);
   });
   readInput(app);
   // The compiler checks responses against their schemas, so they are not parsed again on the way out.

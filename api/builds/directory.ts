@@ -1,5 +1,6 @@
 // Reads builds from the store, and lays Temporal's own status over them.
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import type { Build, BuildFacts } from '../../core/domain/build.js';
 import { BuildId } from '../../core/domain/request.js';
 import type { SpendLine } from '../../core/domain/spend.js';
@@ -14,8 +15,10 @@ import type { Standing, Workflows } from './workflows.js';
 
 /** A build is stored before its workflow starts. One that has none after this long was cut off in between. */
 const START_GRACE_MS = 30_000;
-/** How far lists may lag behind changes that this process did not make or see. */
-const LAG_MS = 1000;
+/** What lists know of a running build is read again behind a request once it is this old, and dropped at the second age. */
+const FRESH_MS = 1000;
+const USABLE_MS = 4000;
+const FAILED_MS = 60_000;
 
 /** What lists, usage and metrics need of a build. */
 export interface Digest {
@@ -46,10 +49,12 @@ export class Directory {
   private readonly digests = new LRUCache<string, Digest>({ max: 20_000 });
   private readonly catalogs = new LRUCache<'all', CatalogEntry[]>({
     max: 1,
-    ttl: LAG_MS,
+    ttl: FRESH_MS,
     ignoreFetchAbort: true,
     fetchMethod: () => readCatalog(this.store),
   });
+  private readonly renewing = new Set<string>();
+  private readonly inBackground = pLimit(2);
 
   constructor(
     private readonly store: Store,
@@ -90,7 +95,7 @@ export class Directory {
     const build: Build =
       over && !ended ? { ...latest, status: 'failed', waitingFor: null, card: null, phase: null } : latest;
     // A workflow that Temporal ended can be reset, so only an end in the store is for ever.
-    this.digests.set(records.id, digestOf(build), { ttl: ended ? 0 : over ? 60 * LAG_MS : LAG_MS });
+    this.digests.set(records.id, digestOf(build), { ttl: ended ? 0 : over ? FAILED_MS : USABLE_MS });
     return build;
   }
 
@@ -111,12 +116,26 @@ export class Directory {
   /** Nothing for a build that is half stored or was just deleted. */
   async digest(id: string): Promise<Digest | undefined> {
     const known = this.knownDigest(id);
-    if (known) return known;
+    if (!known) return this.readDigest(id);
+    if (this.digests.getRemainingTTL(id) < USABLE_MS - FRESH_MS && !this.renewing.has(id)) {
+      this.renewing.add(id);
+      // If this fails the digest expires, and the next request meets the error itself.
+      void this.inBackground(() => this.readDigest(id).catch(() => undefined)).then(() => this.renewing.delete(id));
+    }
+    return known;
+  }
+
+  private async readDigest(id: string): Promise<Digest | undefined> {
     // A walk through old builds must not push the running ones out of `kept`.
     const records = this.kept.get(id) ?? new BuildRecords(this.store, id);
     const build = await this.read(records, () => this.workflows.roughStanding(id));
     if (build && !hasEnded(build.status)) this.kept.set(id, records);
     return build && digestOf(build);
+  }
+
+  /** Drops the reads that no request waits for. */
+  close(): void {
+    this.inBackground.clearQueue();
   }
 
   /** For after a build was added or deleted. */

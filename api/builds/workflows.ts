@@ -33,11 +33,10 @@ export class Workflows {
     fetchMethod: (id) => this.askStanding(id),
   });
 
-  /** One listing vouches for all open builds. It is renewed behind the request that finds it stale. */
+  /** One listing vouches for all open builds. */
   private readonly listing = new LRUCache<'open', Set<string>>({
     max: 1,
     ttl: 3000,
-    allowStale: true,
     fetchMethod: () => this.listOpen().catch(() => new Set<string>()),
   });
 
@@ -67,7 +66,8 @@ export class Workflows {
   }
 
   /** A connection that is closed while a call pauses between tries makes the Temporal client throw from a timer. */
-  async settled(): Promise<void> {
+  async close(): Promise<void> {
+    this.restUntil = Infinity;
     while (this.inFlight.size > 0) await Promise.allSettled(this.inFlight);
   }
 
@@ -122,7 +122,8 @@ export class Workflows {
 
   /** A few seconds old, for those who ask about many builds or ask often. */
   async roughStanding(id: string): Promise<Standing> {
-    return (await this.listing.fetch('open'))?.has(id) ? 'open' : this.standing(id);
+    if (Date.now() < this.restUntil) return 'unknown';
+    return (await this.listing.forceFetch('open')).has(id) ? 'open' : this.standing(id);
   }
 
   private async askStanding(id: string): Promise<Standing> {
