@@ -165,3 +165,15 @@ test('offers the priced models, the presets and the defaults', async () => {
   expect(presets.map(({ id }) => id)).toContain('fullstack');
   expect(defaults.budgetUsd).toBe(100);
 });
+
+test("the dashboard's own routes get its page, under a strict policy, and other misses a problem", async () => {
+  const { url } = await serve();
+  for (const path of ['/', '/builds/build-1?tab=a.b']) {
+    const page = await fetch(url + path);
+    expect([page.status, page.headers.get('content-type')]).toEqual([200, 'text/html; charset=utf-8']);
+    expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'self';img-src 'self' blob: data:;/);
+  }
+  for (const path of ['/v1/nothing', '/assets/gone.js']) {
+    expect(await (await fetch(url + path)).json()).toMatchObject({ status: 404 });
+  }
+});
