@@ -96,6 +96,7 @@ await page.getByRole('button', { name: 'Mute' }).click();
 await expect.poll(async () => (await app.listen(100)).rms).toBe(0);`,
 
   mail: `await request.post('/api/invite', { data: 'ada@example.test' });
+await expect.poll(app.mail, { timeout: 20000 }).toHaveLength(1);
 const [mail] = await app.mail();
 expect([mail.to, mail.subject, mail.text.trim()]).toEqual([['ada@example.test'], 'Grüße', 'Come along.']);`,
 

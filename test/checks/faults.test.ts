@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type Server } from 'node:http';
+import { type AddressInfo, connect } from 'node:net';
 import { expect, test } from 'vitest';
 import { Outage } from '../../core/domain/errors.js';
 import { freePort } from '../support/ports.js';
@@ -11,13 +11,40 @@ import { check, graderFor, SERVE, signal } from './support.js';
 const ADDS = `await request.post('/api/notes', { data: 'Tea' });
 expect(await (await request.get('/api/notes')).json()).toEqual(['Welcome', 'Tea']);`;
 
-test('a registry that is down during the install is an outage, and no failure of the app', async () => {
-  const registry = createServer((request) => request.socket.destroy()).listen(0, '127.0.0.1');
-  await once(registry, 'listening');
-  const url = `http://127.0.0.1:${(registry.address() as AddressInfo).port}`;
+async function portOf(server: Server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return (server.address() as AddressInfo).port;
+}
+
+test('a registry that goes down during the install is an outage, and no failure of the app', async () => {
+  const registry = createServer((_request, response) => registry.close() && response.end());
+  const url = `http://127.0.0.1:${await portOf(registry)}`;
   const site = await testSite({}, testSandboxes({ registries: [url] }));
-  registry.close();
-  await expect(graderFor(BOARD, { ...SERVE, install: `curl -f ${url}/left-pad` }, { site })).rejects.toThrow(Outage);
+  const install = `curl -sf ${url}/one && curl -sf ${url}/two`;
+  await expect(graderFor(BOARD, { ...SERVE, install }, { site })).rejects.toThrow(Outage);
+});
+
+test("a page loads from the build's own hosts and from no other", async () => {
+  const weather = createServer((_request, response) => response.end('Sunny'));
+  const port = await portOf(weather);
+  // Every name seems public, and every connection ends at the server above.
+  const network = {
+    resolve: async () => ['11.0.0.1'],
+    async connect() {
+      const socket = connect(port, '127.0.0.1');
+      return once(socket, 'connect').then(() => socket);
+    },
+  };
+  const hosts = ['weather.example'];
+  const site = await testSite({ hosts }, testSandboxes({ network }));
+  const grader = await graderFor(BOARD, SERVE, { site, hosts });
+  const run = await grader.replay(
+    check(`await page.goto('http://weather.example/');
+      return [await page.innerText('body'), await request.get('http://other.example/').then(() => 'reached', () => 'blocked')];`),
+  );
+  await grader.close();
+  weather.close();
+  expect(run.evidence.output).toBe("Returned: [ 'Sunny', 'blocked' ]");
 });
 
 test('a check that fails once is tried again, and the result says so', async () => {

@@ -57,7 +57,6 @@ test('the TodoMVC walk-through shows changes only, in under 8 KB', async () => {
   expect(shown[2]).not.toContain('Double-click');
   expect(shown.join('')).not.toContain('Failed');
   expect(Buffer.byteLength(shown.join(''))).toBeLessThan(8000);
-  if (process.env.SHOW) console.log(Buffer.byteLength(shown.join('')), shown.join('\n=====\n'));
 });
 
 test('refs work, dialogs are accepted unless handled, and a screenshot comes on request', async () => {
