@@ -1,3 +1,4 @@
+import { batchActivities } from './batch.js';
 import { evaluate } from './evaluate/evaluate.js';
 import { generate } from './generate/generate.js';
 import { agree, propose, review } from './negotiate/negotiate.js';
@@ -7,6 +8,8 @@ import type { Services } from './services.js';
 import { ship, type Shipment } from './ship/ship.js';
 import type { BuildState } from '../core/domain/state.js';
 import { stepActivity } from './step-activity.js';
+import { deliver } from './webhook.js';
+import type { WebhookMessage } from '../core/domain/webhook.js';
 
 /** Grouped by the task queue that they run on. */
 export function createActivities(services: Services) {
@@ -15,6 +18,7 @@ export function createActivities(services: Services) {
       publish: (publication: Publication) => publish(services, publication),
       agree: (id: string, state: BuildState) => agree(services, id, state),
       ship: (shipment: Shipment) => ship(services, shipment),
+      ...batchActivities(services),
     },
     agents: {
       plan: stepActivity(services, plan),
@@ -23,6 +27,7 @@ export function createActivities(services: Services) {
       generate: stepActivity(services, generate),
     },
     evaluations: { evaluate: stepActivity(services, evaluate) },
+    webhooks: { deliver: (message: WebhookMessage) => deliver(services, message) },
   };
 }
 

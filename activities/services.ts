@@ -1,7 +1,9 @@
+import type { Client } from '@temporalio/client';
 import type { Attempt } from '../core/agent/attempt.js';
 import type { Provider } from '../core/agent/provider.js';
 import type { Logger } from '../core/logger.js';
 import type { Site, Toolchain } from '../core/sandbox/contract.js';
+import type { WebhookSettings } from '../core/settings.js';
 import type { Store } from '../core/store/store.js';
 import type { Sites } from './sites.js';
 
@@ -12,6 +14,8 @@ export interface Services {
   sites: Sites;
   toolchain: Toolchain;
   logger: Logger;
+  temporal: Client;
+  webhook?: WebhookSettings;
 }
 
 /** What a role is given to do its step. */

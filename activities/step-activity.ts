@@ -10,6 +10,7 @@ import { BuildRecords } from '../core/records/build-records.js';
 import { patientStore } from '../core/store/patient.js';
 import type { Job, Services } from './services.js';
 import { type StopSignals, watchForStop } from './stop-signals.js';
+import { announceWarning } from './webhook.js';
 
 export const TRIES_FOR_OUR_BUGS = 3;
 /** From this attempt on, an outage shows as a wait instead of being retried out of sight. */
@@ -71,7 +72,14 @@ export function stepActivity<Result>(
       // Attempt numbers can be reused after a reset; the server's clock orders attempts across steps too.
       const rank = context.info.currentAttemptScheduledTimestampMs;
       return await sites.use(order, async (site) => {
-        ledger = await Ledger.claim(records, { rank, budgetUsd: state.limits.budgetUsd, warnUsd: order.warnUsd });
+        // If this fails, the build's next publication makes up for it.
+        const onWarning = (): void => void announceWarning(services, records).catch(() => undefined);
+        ledger = await Ledger.claim(records, {
+          rank,
+          budgetUsd: state.limits.budgetUsd,
+          warnUsd: order.warnUsd,
+          onWarning,
+        });
         const { stopping, aborted } = stop;
         const job: Job = { key, records, order, state, ledger, provider, toolchain, site, stopping, aborted, probing };
         logger.info('The step began');

@@ -10,6 +10,7 @@ import { describeRoutes } from './openapi.js';
 import { Previews } from './preview/previews.js';
 import { sendProblem } from './problem.js';
 import { accountRoutes } from './routes/account.js';
+import { batchRoutes } from './routes/batches.js';
 import { buildRoutes } from './routes/builds.js';
 import { eventRoutes } from './routes/events.js';
 import { fileRoutes } from './routes/files.js';
@@ -67,7 +68,7 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   await app.register(async (guarded) => {
     requireToken(guarded, { operator: token, teams: options.settings.AUTOBUILD_TEAM_TOKENS });
     const ofOneBuild = [eventRoutes, recordRoutes, sourceRoutes, fileRoutes, previewRoutes];
-    for (const routes of [buildRoutes, ...ofOneBuild, accountRoutes, metricRoutes(requests)]) {
+    for (const routes of [buildRoutes, ...ofOneBuild, batchRoutes, accountRoutes, metricRoutes(requests)]) {
       await guarded.register(routes, services);
     }
   });

@@ -1,5 +1,6 @@
 // The API's one client, for the CLI and the dashboard alike. Of this project it imports types only.
 import { EventSource } from 'eventsource';
+import type { Batch, BatchAbandon, BatchRequestInput } from '../core/domain/batch.js';
 import type { Build } from '../core/domain/build.js';
 import type { Decision, DecisionName } from '../core/domain/decision.js';
 import type { BuildRequestInput } from '../core/domain/request.js';
@@ -9,6 +10,8 @@ import type * as Api from './schemas.js';
 /** The message is the problem's `detail`, ready to show. `status` is 0 when the service could not be reached. */
 export class ApiError extends Error {
   override name = 'ApiError';
+  /** For a batch that was refused: all that is wrong, by line. */
+  errors?: string[];
 
   constructor(
     readonly status: number,
@@ -27,6 +30,10 @@ interface Call {
 }
 
 const pathOf = (id: string, rest = ''): string => `/v1/builds/${encodeURIComponent(id)}${rest}`;
+
+const batchPath = (id: string, rest = ''): string => `/v1/batches/${encodeURIComponent(id)}${rest}`;
+
+const keyed = (key?: string): Call['headers'] => (key ? { 'idempotency-key': key } : {});
 
 const searchOf = (query: Call['query'] = {}): string => {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
@@ -59,7 +66,8 @@ export class ApiClient {
     });
     if (response.ok) return response;
     const problem = (await response.json().catch(() => null)) as Partial<Api.ProblemDocument> | null;
-    throw new ApiError(response.status, problem?.detail ?? `${this.url} answered with status ${response.status}.`);
+    const detail = problem?.detail ?? `${this.url} answered with status ${response.status}.`;
+    throw Object.assign(new ApiError(response.status, detail), { errors: problem?.errors });
   }
 
   private async json<T>(method: string, path: string, call: Call = {}): Promise<T> {
@@ -79,12 +87,21 @@ export class ApiClient {
   models = (): Promise<Api.Offer> => this.json('GET', '/v1/models');
 
   start = (body: BuildRequestInput, idempotencyKey?: string): Promise<Build> =>
-    this.json('POST', '/v1/builds', { body, headers: idempotencyKey ? { 'idempotency-key': idempotencyKey } : {} });
+    this.json('POST', '/v1/builds', { body, headers: keyed(idempotencyKey) });
   build = (id: string): Promise<Build> => this.json('GET', pathOf(id));
   decide = (id: string, name: DecisionName, body: Omit<Decision, 'name'> = {}): Promise<Build> =>
     this.json('POST', pathOf(id, `/${name}`), { body });
   delete = (id: string): Promise<unknown> => this.send('DELETE', pathOf(id));
   prune = (body: Api.PruneRequest): Promise<Api.Pruned> => this.json('POST', '/v1/prune', { body });
+
+  startBatch = (body: BatchRequestInput, idempotencyKey?: string): Promise<Batch> =>
+    this.json('POST', '/v1/batches', { body, headers: keyed(idempotencyKey) });
+  batch = (id: string): Promise<Batch> => this.json('GET', batchPath(id));
+  batches = (query?: Partial<Api.BatchQuery>): Promise<Api.BatchPage> => this.json('GET', '/v1/batches', { query });
+  raiseBatch = (id: string, totalUsd: number): Promise<Batch> =>
+    this.json('POST', batchPath(id, '/raise'), { body: { totalUsd } });
+  abandonBatch = (id: string, body: BatchAbandon = {}): Promise<Batch> =>
+    this.json('POST', batchPath(id, '/abandon'), { body });
 
   brief = (id: string): Promise<Api.Brief> => this.json('GET', pathOf(id, '/brief'));
   round = (id: string, number: number): Promise<Round> => this.json('GET', pathOf(id, `/rounds/${number}`));

@@ -1,13 +1,7 @@
 // How bodies, queries and headers are read and checked.
 import type { FastifyInstance } from 'fastify';
-import { z } from 'zod';
-import { describeIssues, UserError } from '../core/domain/errors.js';
-
-const unknownFields: z.core.$ZodErrorMap = (issue) => {
-  if (issue.code !== 'unrecognized_keys' || !(issue.inst instanceof z.ZodObject)) return undefined;
-  const known = Object.keys(issue.inst.shape).join(', ');
-  return `${issue.keys.slice(0, 5).join(', ')}: no such field; the fields are ${known}`;
-};
+import type { z } from 'zod';
+import { describeIssues, unknownFields, UserError } from '../core/domain/errors.js';
 
 export function readInput(app: FastifyInstance): void {
   // Every body is JSON whatever its declared type, so a bare `curl -d` works. No cookie exists that a form could ride on.

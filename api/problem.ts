@@ -17,6 +17,13 @@ export class Problem extends UserError {
   }
 }
 
+/** `detail` is bounded, so the document lists them all as `errors`. */
+export class ManyProblems extends UserError {
+  constructor(readonly errors: string[]) {
+    super(`Nothing was started; mend this first: ${errors.join(' ')}`);
+  }
+}
+
 function explain(error: Error & Partial<FastifyError>, request: FastifyRequest): [status: number, detail: string] {
   if (error instanceof Problem) return [error.status, error.message];
   if (error instanceof KeyReused) return [422, error.message];
@@ -36,5 +43,6 @@ export function sendProblem(error: Error, request: FastifyRequest, reply: Fastif
   if (status === 503) reply.header('retry-after', 5);
   const title = STATUS_CODES[status] ?? 'Error';
   const problem: ProblemDocument = { type: 'about:blank', title, status, detail: shorten(detail, 2000) };
+  if (error instanceof ManyProblems) problem.errors = error.errors;
   reply.code(status).type('application/problem+json').send(JSON.stringify(problem));
 }

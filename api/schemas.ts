@@ -1,5 +1,6 @@
 // What the routes take and give, besides the domain's own schemas. The client imports only the types.
 import { z } from 'zod';
+import { Batch } from '../core/domain/batch.js';
 import { Build } from '../core/domain/build.js';
 import { Contract } from '../core/domain/contract.js';
 import { Duration } from '../core/domain/duration.js';
@@ -26,6 +27,7 @@ export const ProblemDocument = z.object({
   title: z.string(),
   status: z.int(),
   detail: z.string().describe('The cause and the cure.'),
+  errors: z.array(z.string()).optional().describe('For a batch: all that is wrong, by line.'),
 });
 export type ProblemDocument = z.infer<typeof ProblemDocument>;
 
@@ -73,6 +75,15 @@ export const BuildPage = z.object({
   next: z.string().nullable().describe('The cursor of the next page. Only null marks the end: a page can be short.'),
 });
 export type BuildPage = z.infer<typeof BuildPage>;
+
+export const BatchQuery = BuildQuery.pick({ limit: true, cursor: true });
+export type BatchQuery = z.infer<typeof BatchQuery>;
+
+export const BatchPage = z.object({
+  batches: z.array(Batch.omit({ builds: true })).describe('Newest first.'),
+  next: z.string().nullable().describe('The cursor of the next page.'),
+});
+export type BatchPage = z.infer<typeof BatchPage>;
 
 /** A part of a log, whose entries are numbered from 0. */
 export const Range = z.strictObject({

@@ -8,6 +8,8 @@ export function createLogger(settings: Settings, file?: string): Logger {
   const secrets = [
     settings.ANTHROPIC_API_KEY,
     settings.AUTOBUILD_TOKEN,
+    settings.AUTOBUILD_WEBHOOK_URL,
+    settings.AUTOBUILD_WEBHOOK_SECRET?.replace('whsec_', ''),
     ...settings.AUTOBUILD_TEAM_TOKENS.map(({ token }) => token),
   ];
   const streamWrite = (line: string): string =>

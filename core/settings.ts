@@ -26,6 +26,9 @@ const teamToken = z
   )
   .transform((pair) => ({ team: pair.slice(0, pair.indexOf(':')), token: pair.slice(pair.indexOf(':') + 1) }));
 
+const WEBHOOK_SECRET = /^(whsec_)?([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
+const MAKE_A_SECRET = 'make one with: echo whsec_$(openssl rand -base64 32)';
+
 /** Every variable that autobuild reads, besides Temporal's and AWS's own. docs/configuration.md explains them. */
 const Environment = z.object({
   ANTHROPIC_API_KEY: z
@@ -66,6 +69,11 @@ const Environment = z.object({
   AUTOBUILD_EVALUATION_SLOTS: whole(1, 1000).default(Math.min(8, Math.ceil(totalmem() / 3e9))),
   AUTOBUILD_MODEL_STALL: Duration.transform(durationMs).prefault('10m'),
   AUTOBUILD_OUTAGE_PATIENCE: Duration.transform(durationMs).prefault('2m'),
+  AUTOBUILD_WEBHOOK_URL: url.regex(/^[^/]*\/\/[^/@]*(\/|$)/, 'must not hold a user name or password').optional(),
+  AUTOBUILD_WEBHOOK_SECRET: z
+    .string()
+    .regex(WEBHOOK_SECRET, `must be at least 24 bytes in base64; ${MAKE_A_SECRET}`)
+    .optional(),
   AUTOBUILD_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
 
@@ -76,7 +84,22 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
   const set = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
   const parsed = Environment.safeParse(Object.fromEntries(set));
   if (!parsed.success) throw new UserError(`${describeIssues(parsed.error)}.`);
+  if (parsed.data.AUTOBUILD_WEBHOOK_URL && !parsed.data.AUTOBUILD_WEBHOOK_SECRET)
+    throw new UserError(`AUTOBUILD_WEBHOOK_SECRET: is needed to sign webhooks; ${MAKE_A_SECRET}`);
   return parsed.data;
+}
+
+export interface WebhookSettings {
+  url: string;
+  secret: string;
+  /** Where the links in messages lead. */
+  dashboardUrl: string;
+}
+
+export function webhookSettings(settings: Settings): WebhookSettings | undefined {
+  const { AUTOBUILD_WEBHOOK_URL: url, AUTOBUILD_WEBHOOK_SECRET: secret } = settings;
+  const dashboardUrl = settings.AUTOBUILD_URL?.replace(/\/+$/, '') ?? `http://127.0.0.1:${settings.AUTOBUILD_PORT}`;
+  return url && secret ? { url, secret, dashboardUrl } : undefined;
 }
 
 export const storeLocation = (settings: Settings): string =>

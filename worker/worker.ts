@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Client } from '@temporalio/client';
 import { Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { Sites } from '../activities/sites.js';
@@ -8,7 +9,7 @@ import type { Logger } from '../core/logger.js';
 import { packagePath } from '../core/package-root.js';
 import type { Policy } from '../core/records/intake.js';
 import { sandboxesFor } from '../core/sandbox/from-settings.js';
-import type { Settings } from '../core/settings.js';
+import { type Settings, webhookSettings } from '../core/settings.js';
 import type { Store } from '../core/store/store.js';
 import { connectWorker } from './temporal/connect-worker.js';
 import { claimWorkFolder } from './work-folder.js';
@@ -31,7 +32,7 @@ export interface RunningWorker {
 
 function routeTemporalLogs(logger: Logger): void {
   const forward = (level: string, message: string, meta?: object): void => {
-    // Two of our three queues have only activities, on purpose.
+    // Most of our queues have only activities, on purpose.
     if (message.startsWith('No workflows registered')) return;
     if (level === 'WARN' || level === 'ERROR') logger[level === 'WARN' ? 'warn' : 'error']({ temporal: meta }, message);
   };
@@ -61,7 +62,16 @@ export async function startWorker({ settings, store, policy, logger, address }: 
     connectWorker(address),
   ]);
   const sites = new Sites(sandboxes, work.folder, store, logger);
-  const activities = createActivities({ store, provider, sites, toolchain: sandboxes.toolchain, logger });
+  const [temporal, webhook] = [new Client({ connection, namespace }), webhookSettings(settings)];
+  const activities = createActivities({
+    store,
+    provider,
+    sites,
+    toolchain: sandboxes.toolchain,
+    logger,
+    temporal,
+    webhook,
+  });
 
   const create = (queue: keyof typeof TASK_QUEUES, options: Partial<WorkerOptions>): Promise<Worker> =>
     Worker.create({
@@ -83,6 +93,7 @@ export async function startWorker({ settings, store, policy, logger, address }: 
     }),
     create('agents', { maxConcurrentActivityTaskExecutions: settings.AUTOBUILD_AGENT_SLOTS }),
     create('evaluations', { maxConcurrentActivityTaskExecutions: settings.AUTOBUILD_EVALUATION_SLOTS }),
+    ...(webhook ? [create('webhooks', { maxConcurrentActivityTaskExecutions: 10 })] : []),
   ]);
 
   const shutDown = (): void =>

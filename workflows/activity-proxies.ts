@@ -15,10 +15,15 @@ export type StepResult<Name extends StepName> = Extract<
   { kind: 'done' }
 >['result'];
 
+/** Temporal's usual priority is 3, and a higher number waits longer. */
+const AFTER_THE_OTHERS = { priorityKey: 4 };
+
+/** A step that `givesWay` gets a slot only when no other needs it, so started builds finish first. */
 export function startStep<Name extends StepName>(
   name: Name,
   summary: string,
   input: StepInput,
+  givesWay: boolean,
 ): Promise<StepOutcome<StepResult<Name>>> {
   const activities = proxyActivities({
     taskQueue: name === 'evaluate' ? TASK_QUEUES.evaluations : TASK_QUEUES.agents,
@@ -28,6 +33,7 @@ export function startStep<Name extends StepName>(
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     retry,
     summary,
+    priority: givesWay ? AFTER_THE_OTHERS : undefined,
   });
   return (activities[name] as (input: StepInput) => Promise<StepOutcome<StepResult<Name>>>)(input);
 }

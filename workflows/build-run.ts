@@ -41,7 +41,7 @@ export class BuildRun {
 
   constructor(private readonly input: BuildInput) {
     this.rules = input.rules;
-    this.publisher = new Publisher(input.id, input.team, input.state);
+    this.publisher = new Publisher(input, input.state);
     listenForDecisions(this.publisher);
   }
 
@@ -92,9 +92,10 @@ export class BuildRun {
   async step<Name extends StepName>(name: Name): Promise<StepResult<Name>> {
     const key = stepKey(this.state, name);
     const summary = summaryOf(name, this.state);
+    const opensBatchBuild = !!this.input.batch && this.state.stepsDone === 0;
     const attempt = (probing: boolean): Promise<StepOutcome<StepResult<Name>>> =>
       watchedStep(this.publisher, () =>
-        startStep(name, summary, { id: this.input.id, key, state: this.state, probing }),
+        startStep(name, summary, { id: this.input.id, key, state: this.state, probing }, opensBatchBuild),
       );
     let announcement: NewEvent | undefined = {
       type: 'step',

@@ -4,6 +4,7 @@ import type { NewEvent } from '../core/domain/events.js';
 import { quoteMarkdown } from '../core/domain/card.js';
 import type { BuildState } from '../core/domain/state.js';
 import { dollars } from '../core/domain/text.js';
+import type { BuildInput } from '../core/domain/workflow-names.js';
 import { control } from './activity-proxies.js';
 import { BuildCostUsd, BuildPhase, BuildStatus, BuildTeam, BuildWaitingFor } from './search-attributes.js';
 
@@ -22,8 +23,7 @@ export class Publisher {
   private shownAttributes = '';
 
   constructor(
-    private readonly id: string,
-    private readonly team: string,
+    readonly build: Pick<BuildInput, 'id' | 'team' | 'batch'>,
     public state: BuildState,
   ) {}
 
@@ -57,7 +57,8 @@ export class Publisher {
         version: this.state.version + 1,
         updatedAt: new Date().toISOString(),
       });
-      const publication = { id: this.id, state, events: this.events.splice(0), guidance: this.guidance.splice(0) };
+      const { id, batch } = this.build;
+      const publication = { id, batch, state, events: this.events.splice(0), guidance: this.guidance.splice(0) };
       this.latest = await control(`Publish: ${state.status}`).publish(publication);
       this.show(state);
       this.publishing = false;
@@ -75,7 +76,7 @@ export class Publisher {
       { key: BuildStatus, value: status },
       { key: BuildWaitingFor, value: wait?.reason ?? null },
       { key: BuildPhase, value: phase },
-      { key: BuildTeam, value: this.team },
+      { key: BuildTeam, value: this.build.team },
       { key: BuildCostUsd, value: Math.round(costUsd * 1e4) / 1e4 },
     ];
     const shown = JSON.stringify(attributes);

@@ -1,6 +1,14 @@
-import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { type Decision, DECISION_NAMES, type DecisionName, readDecision, ruleOn } from '../core/domain/decision.js';
+import { CancellationScope, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
+import {
+  type Decision,
+  DECISION_NAMES,
+  decisionEvent,
+  type DecisionName,
+  readDecision,
+  ruleOn,
+} from '../core/domain/decision.js';
 import { oneLine } from '../core/domain/text.js';
+import { control } from './activity-proxies.js';
 import type { Publisher } from './publisher.js';
 
 /** Shown beside each name in the Temporal UI's "Send a Signal" dialog. */
@@ -14,21 +22,38 @@ const DESCRIPTIONS: Record<DecisionName, string> = {
   resume: 'Continue a paused build. No data needed.',
 };
 
-function ignore(publisher: Publisher, name: string, objection: string): void {
+function ignore(publisher: Publisher, name: string, objection: string, by?: string): void {
   publisher.update(
     {},
-    { type: 'ignored', decision: oneLine(name, 40), text: oneLine(`Ignored ${oneLine(name, 40)}: ${objection}.`, 500) },
+    {
+      type: 'ignored',
+      decision: oneLine(name, 40),
+      by,
+      text: oneLine(`Ignored ${oneLine(name, 40)}: ${objection}.`, 500),
+    },
   );
 }
 
 /** A decision applies now or never: none is saved up to answer a later wait. */
-export function decide(publisher: Publisher, decision: Decision): void {
+export function decide(publisher: Publisher, decision: Decision, grantedUsd = 0): void {
   const ruling = ruleOn(publisher.state, decision);
   if ('objection' in ruling) return ignore(publisher, decision.name, ruling.objection);
-  const { name, guidance, note } = decision;
-  const by = decision.by || 'a Temporal user';
-  const text = oneLine([`${name}, by ${by}`, guidance ?? note].filter(Boolean).join(': '), 2200);
-  publisher.update(ruling, { type: 'decision', decision: name, by, text }, guidance);
+  const { batch } = publisher.build;
+  const capUsd = ruling.limits?.budgetUsd ?? 0;
+  if (batch && capUsd > Math.max(publisher.state.limits.budgetUsd, grantedUsd)) {
+    void CancellationScope.nonCancellable(() => askBatchFirst(publisher, batch, decision, capUsd));
+  } else publisher.update(ruling, decisionEvent(decision), decision.guidance);
+}
+
+/** A higher cap comes out of the batch's pool. The build may move on meanwhile, so the decision is ruled on again. */
+async function askBatchFirst(publisher: Publisher, batch: string, decision: Decision, capUsd: number): Promise<void> {
+  const wait = publisher.state.wait?.id;
+  const objection = await control('Ask the batch for a higher cap').askForCap(batch, {
+    id: publisher.build.id,
+    capUsd,
+  });
+  if (objection) ignore(publisher, decision.name, objection, decision.by);
+  else decide(publisher, { ...decision, wait }, capUsd);
 }
 
 export function listenForDecisions(publisher: Publisher): void {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { batchOf } from '../../core/domain/batch.js';
 import type { Build } from '../../core/domain/build.js';
 import { type Decision, type DecisionName, ruleOn } from '../../core/domain/decision.js';
 import type { BuildState } from '../../core/domain/state.js';
@@ -9,8 +10,8 @@ import type { Caller } from '../schemas.js';
 import type { Services } from '../services.js';
 import { noSuchBuild } from './directory.js';
 
-const PATIENCE_MS = 3000;
-const POLL_MS = 40;
+export const PATIENCE_MS = 3000;
+export const POLL_MS = 40;
 
 /** The others mean the same at any moment. An `abandon` that lapsed with its wait would leave the build spending. */
 const ANSWERS_A_WAIT: DecisionName[] = ['ship', 'retry', 'resume'];
@@ -18,7 +19,7 @@ const ANSWERS_A_WAIT: DecisionName[] = ['ship', 'retry', 'resume'];
 /** The answer that is on its way to each waiting build. Another waits its turn, and so learns if it has lost. */
 const underway = new Map<string, Promise<unknown>>();
 
-function signature({ operator, team }: Caller, name?: string): string {
+export function signature({ operator, team }: Caller, name?: string): string {
   const holder = operator ? 'the operator' : `team ${team}`;
   return name ? `${shorten(name, 150)} (${holder})` : holder;
 }
@@ -34,16 +35,27 @@ async function stateAllowing(records: BuildRecords, decision: Decision): Promise
   return state;
 }
 
+/** A build that is queued in a batch has no workflow yet, so the batch abandons it. */
+async function tellBatch({ workflows }: Services, records: BuildRecords, decision: Decision): Promise<void> {
+  const queued = (await records.states.last())?.status === 'queued';
+  const batch = queued && batchOf(await records.order.read());
+  if (batch && decision.name !== 'abandon') throw conflict(decision, 'the build is queued, and can only be abandoned');
+  const told = batch && (await workflows.signal(batch, { ...decision, build: records.id }));
+  if (!told) throw conflict(decision, 'the build has ended');
+}
+
 /** Signals, and watches the events for the workflow's word on it. With no worker there is none, and the signal keeps. */
-async function deliver({ workflows }: Services, records: BuildRecords, decision: Decision): Promise<void> {
+async function deliver(services: Services, records: BuildRecords, decision: Decision): Promise<void> {
   const from = await records.events.length();
   await stateAllowing(records, decision);
-  if (!(await workflows.signal(records.id, decision))) throw conflict(decision, 'the build has ended');
+  if (!(await services.workflows.signal(records.id, decision))) await tellBatch(services, records, decision);
   for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(POLL_MS)) {
     const words = (await records.events.slice(from)).filter(
       (event) => 'decision' in event && event.decision === decision.name,
     );
     if (words.some((event) => event.type === 'decision' && event.by === decision.by)) return;
+    const refusal = words.find((event) => event.type === 'ignored' && event.by === decision.by);
+    if (refusal) throw new Problem(409, refusal.text);
     // An ignored signal may be someone else's, so the state has to confirm it.
     if (words.length > 0) await stateAllowing(records, decision);
   }

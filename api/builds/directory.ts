@@ -31,9 +31,12 @@ function digestOf({ card, usage, rounds, run: _run, ...rest }: Build): Digest {
   return { row, usage };
 }
 
-/** Whether nothing will move the build any more. */
-const isOver = (standing: Standing, createdAt: string): boolean =>
+/** Whether nothing will move the build or batch any more. */
+export const isOver = (standing: Standing, createdAt: string): boolean =>
   standing === 'closed' || (standing === 'missing' && Date.now() - Date.parse(createdAt) > START_GRACE_MS);
+
+/** A build that is queued under a parent has no workflow yet, and lives as long as the parent's does. */
+const workflowOf = ({ id, parent, status }: Build): string => (status === 'queued' && parent ? parent : id);
 
 export const noSuchBuild = (id: string): Problem =>
   new Problem(404, `There is no build "${id}"; GET /v1/builds lists the ones that this token sees.`);
@@ -80,14 +83,17 @@ export class Directory {
   }
 
   async describe(records: BuildRecords): Promise<Build> {
-    const build = await this.read(records, () => this.workflows.standing(records.id));
+    const build = await this.read(records, (id) => this.workflows.standing(id));
     if (!build) throw noSuchBuild(records.id);
     return build;
   }
 
-  private async read(records: BuildRecords, standing: () => Promise<Standing>): Promise<Build | undefined> {
+  private async read(
+    records: BuildRecords,
+    standing: (workflow: string) => Promise<Standing>,
+  ): Promise<Build | undefined> {
     const stored = await records.describe();
-    const over = stored && !hasEnded(stored.status) && isOver(await standing(), stored.createdAt);
+    const over = stored && !hasEnded(stored.status) && isOver(await standing(workflowOf(stored)), stored.createdAt);
     // The workflow may have published its last state and closed since the first read.
     const latest = over ? await records.describe() : stored;
     if (!latest) return undefined;
@@ -101,7 +107,9 @@ export class Directory {
 
   /** Whether all that will ever be recorded about the build is in the store. Cheap enough to poll. */
   async isComplete(records: BuildRecords, createdAt: string): Promise<boolean> {
-    return !!(await records.summary.find()) || isOver(await this.workflows.roughStanding(records.id), createdAt);
+    if (await records.summary.find()) return true;
+    if (!isOver(await this.workflows.roughStanding(records.id), createdAt)) return false;
+    return (await this.digest(records.id))?.row.status !== 'queued';
   }
 
   /** The builds that a caller sees, newest first. */
@@ -128,7 +136,7 @@ export class Directory {
   private async readDigest(id: string): Promise<Digest | undefined> {
     // A walk through old builds must not push the running ones out of `kept`.
     const records = this.kept.get(id) ?? new BuildRecords(this.store, id);
-    const build = await this.read(records, () => this.workflows.roughStanding(id));
+    const build = await this.read(records, (workflow) => this.workflows.roughStanding(workflow));
     if (build && !hasEnded(build.status)) this.kept.set(id, records);
     return build && digestOf(build);
   }

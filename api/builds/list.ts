@@ -7,7 +7,7 @@ const READS_AT_ONCE = 25;
 /** A filter that matches little ends its page early, so that no page takes long. */
 const MOST_READS_PER_PAGE = 500;
 
-const cursorOf = ({ createdAt, id }: CatalogEntry): string => `${Date.parse(createdAt)}.${id}`;
+export const cursorOf = ({ createdAt, id }: CatalogEntry): string => `${Date.parse(createdAt)}.${id}`;
 
 const matches = (row: BuildRow, { status, waitingFor, parent, q }: BuildFilter): boolean =>
   (!status || row.status === status) &&
@@ -16,7 +16,7 @@ const matches = (row: BuildRow, { status, waitingFor, parent, q }: BuildFilter):
   (!q || row.title.toLowerCase().includes(q.trim().toLowerCase()));
 
 /** Where the page after a cursor starts, also when the cursor's own build has been deleted. */
-function startAfter(entries: CatalogEntry[], cursor: string): number {
+export function startAfter(entries: CatalogEntry[], cursor: string): number {
   const [time, id] = cursor.split('.');
   const moment = new Date(Number(time)).toISOString();
   const own = entries.findIndex((entry) => entry.id === id);

@@ -7,7 +7,7 @@ import { Problem } from '../problem.js';
 import type { Caller } from '../schemas.js';
 import type { Services } from '../services.js';
 
-async function originOf({ directory }: Services, caller: Caller, id: string): Promise<Intake['origin']> {
+export async function originOf({ directory }: Services, caller: Caller, id: string): Promise<Intake['origin']> {
   const earlier = await directory.find(caller, id);
   if (!earlier) throw new Problem(400, `from: there is no build ${id}; name one of yours that has ended.`);
   return followUpOrigin(earlier);

@@ -4,13 +4,12 @@ import {
   isGrpcServiceError,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
+  type WorkflowStartOptions,
 } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
-import { quoteMarkdown } from '../../core/domain/card.js';
-import type { Decision } from '../../core/domain/decision.js';
+import type { BatchOrder } from '../../core/domain/batch.js';
 import type { Order } from '../../core/domain/request.js';
-import { oneLine } from '../../core/domain/text.js';
-import { BUILD_WORKFLOW, buildInput, TASK_QUEUES } from '../../core/domain/workflow-names.js';
+import { BATCH_WORKFLOW, batchStart, BUILD_WORKFLOW, buildStart } from '../../core/domain/workflow-names.js';
 import { Problem } from '../problem.js';
 
 const WRITE_DEADLINE_MS = 5000;
@@ -77,26 +76,26 @@ export class Workflows {
     this.restUntil = 0;
   }
 
-  /** Does nothing if the build's workflow exists already, open or closed. */
-  async start(order: Order): Promise<void> {
+  start(order: Order): Promise<void> {
+    return this.launch(BUILD_WORKFLOW, buildStart(order));
+  }
+
+  startBatch(order: BatchOrder): Promise<void> {
+    return this.launch(BATCH_WORKFLOW, batchStart(order));
+  }
+
+  /** Does nothing if the workflow exists already, open or closed. */
+  private async launch(type: string, options: WorkflowStartOptions): Promise<void> {
     await this.call<unknown>(
       WRITE_DEADLINE_MS,
-      () =>
-        this.temporal.workflow.start(BUILD_WORKFLOW, {
-          workflowId: order.id,
-          workflowIdReusePolicy: 'REJECT_DUPLICATE',
-          taskQueue: TASK_QUEUES.control,
-          args: [buildInput(order)],
-          priority: { fairnessKey: order.team },
-          staticSummary: quoteMarkdown(oneLine(order.prompt, 100)),
-        }),
+      () => this.temporal.workflow.start(type, options),
       (error) => error instanceof WorkflowExecutionAlreadyStartedError || undefined,
     );
-    this.standings.set(order.id, 'open');
+    this.standings.set(options.workflowId, 'open');
   }
 
   /** False if the workflow is not open. */
-  signal(id: string, { name, ...payload }: Decision): Promise<boolean> {
+  signal<Signal extends { name: string }>(id: string, { name, ...payload }: Signal): Promise<boolean> {
     const handle = this.temporal.workflow.getHandle(id);
     return this.call(
       WRITE_DEADLINE_MS,

@@ -10,16 +10,16 @@ import { BuildPage, BuildParams, BuildQuery } from '../schemas.js';
 import { DONE, type Routes } from './route.js';
 
 /** All attachments in base64, and room for the rest. */
-const REQUEST_BYTES = Math.ceil((MAX_ATTACHMENTS * MAX_ATTACHMENT_BYTES * 4) / 3) + 2_000_000;
+export const REQUEST_BYTES = Math.ceil((MAX_ATTACHMENTS * MAX_ATTACHMENT_BYTES * 4) / 3) + 2_000_000;
 
 const KEY_CURE = 'must be 1 to 255 characters';
-const StartHeaders = z.looseObject({
+export const StartHeaders = z.looseObject({
   'idempotency-key': z
     .string()
     .min(1, KEY_CURE)
     .max(255, KEY_CURE)
     .optional()
-    .describe('The same key and request always give the same build.'),
+    .describe('The same key and request always give the same result.'),
 });
 
 const DECISION_SUMMARIES: Record<DecisionName, string> = {

@@ -24,6 +24,7 @@ export interface LedgerTerms {
   rank: number;
   budgetUsd: number;
   warnUsd: number;
+  onWarning?: () => void;
 }
 
 /**
@@ -108,6 +109,7 @@ export class Ledger {
     if (before.costUsd < warnUsd && costUsd >= warnUsd) {
       const text = `The build has cost ${dollars(costUsd)}, past its warning at ${dollars(warnUsd)}; the cap is ${dollars(budgetUsd)}.`;
       await this.records.emit({ type: 'warning', costUsd, text });
+      this.terms.onWarning?.();
     }
   }
 

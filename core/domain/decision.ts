@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { Duration, durationMs, durationText } from './duration.js';
 import { describeIssues } from './errors.js';
+import type { NewEvent } from './events.js';
 import { Usd } from './request.js';
 import type { Limits } from './spend.js';
 import { type BuildState, hasEnded, needsNoNewCode, REVIEWS_PER_CONTRACT } from './state.js';
-import { dollars } from './text.js';
+import { dollars, oneLine } from './text.js';
 
 const Guidance = z.string().max(20_000, 'must be at most 20,000 characters').trim();
 
@@ -39,6 +40,13 @@ export function readDecision(name: DecisionName, payload: unknown): Ruling<Decis
   const field = name === 'retry' || name === 'steer' ? 'guidance' : 'note';
   const parsed = DECISION_BODIES[name].safeParse(typeof payload === 'string' ? { [field]: payload } : (payload ?? {}));
   return parsed.success ? { ...parsed.data, name } : { objection: describeIssues(parsed.error) };
+}
+
+/** The record of a decision that applied. */
+export function decisionEvent({ name, guidance, note, ...decision }: Decision): NewEvent {
+  const by = decision.by || 'a Temporal user';
+  const text = oneLine([`${name}, by ${by}`, guidance ?? note].filter(Boolean).join(': '), 2200);
+  return { type: 'decision', decision: name, by, text };
 }
 
 /** What a bare `retry` grants at a limit. */

@@ -15,8 +15,8 @@ export const BuildEvent = z.discriminatedUnion('type', [
   event('check', { criterion: z.string(), outcome: Check.shape.outcome, replayed: z.boolean() }),
   event('round', { number: z.int(), verdict: Verdict, score: z.number() }),
   event('decision', { decision: z.string(), by: z.string() }),
-  /** A signal that was malformed or could not apply. */
-  event('ignored', { decision: z.string() }),
+  /** A signal that was malformed or could not apply. `by` is there when the build's batch refused it. */
+  event('ignored', { decision: z.string(), by: z.string().optional() }),
   /** The cost has passed `warnUsd`. */
   event('warning', { costUsd: z.number() }),
   event('notice', {}),

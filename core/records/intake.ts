@@ -30,13 +30,19 @@ export interface Intake {
 }
 
 /** The idempotency key was used before, for another request. */
-export class KeyReused extends UserError {}
+export class KeyReused extends UserError {
+  constructor(id: string) {
+    super(`Idempotency-Key: it already started ${id} with another request; send a new key.`);
+  }
+}
 
-const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 /** The same team and key always give the same id; without a key, a new one. */
-export const buildIdFor = (team: string, key = randomBytes(16).toString('hex')): string =>
-  `build-${sha256(`${team}\n${key}`).slice(0, 16)}`;
+export const idFor = (kind: string, team: string, key = randomBytes(16).toString('hex')): string =>
+  `${kind}-${sha256(`${team}\n${key}`).slice(0, 16)}`;
+
+export const buildIdFor = (team: string, key?: string): string => idFor('build', team, key);
 
 /** Throws a `UserError` that names the field, for whatever the schema alone cannot know. */
 export async function checkRequest(request: BuildRequest, policy: Policy): Promise<void> {
@@ -93,9 +99,7 @@ export async function acceptBuild(store: Store, request: BuildRequest, policy: P
   const records = new BuildRecords(store, intake.id);
   const wanted = orderFor(request, policy, intake);
   const order = (await records.order.create(wanted)) ? wanted : await records.order.read();
-  if (order.fingerprint !== wanted.fingerprint) {
-    throw new KeyReused(`Idempotency-Key: it already started ${order.id} with another request; send a new key.`);
-  }
+  if (order.fingerprint !== wanted.fingerprint) throw new KeyReused(order.id);
   if (await records.states.length()) return order;
 
   // The rubrics are copied, so that a build is graded by one text from start to end on whichever worker.
