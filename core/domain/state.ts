@@ -146,3 +146,6 @@ export function afterRound(state: BuildState, round: RoundSummary): Partial<Buil
 
 /** Design mode stops after at least five rounds, once three in a row have gained nothing. */
 export const reachedPlateau = (state: BuildState): boolean => state.round >= 5 && state.roundsWithoutGain >= 3;
+
+/** The number of the round that shipped, or that `ship` would choose; 0 while none is graded. */
+export const chosenRound = ({ shipped, best }: BuildState): number => shipped?.round ?? best?.number ?? 0;
