@@ -1,7 +1,8 @@
 // How bodies, queries and headers are read and checked.
 import type { FastifyInstance } from 'fastify';
 import type { z } from 'zod';
-import { describeIssues, unknownFields, UserError } from '../core/domain/errors.js';
+import { describeIssues, UserError } from '../core/domain/errors.js';
+import { unknownFields } from '../core/domain/unknown-fields.js';
 
 export function readInput(app: FastifyInstance): void {
   // Every body is JSON whatever its declared type, so a bare `curl -d` works. No cookie exists that a form could ride on.

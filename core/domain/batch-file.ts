@@ -1,14 +1,15 @@
 // Reads the builds of a batch from a file's text or from a list, keeping where each stood.
 import { type BatchRequest, MAX_BATCH_BUILDS, MemberRequest } from './batch.js';
-import { describeIssues, messageOf, unknownFields, UserError } from './errors.js';
+import { describeIssues, messageOf, UserError } from './errors.js';
 import { oneLine } from './text.js';
+import { unknownFields } from './unknown-fields.js';
 
 /** `number` counts from 1: a line of the file, or a place in the list. */
 export type Entry = { number: number } & ({ request: MemberRequest } | { problem: string });
 
 const COMMENT = /^#(\s|$)/;
-/** The lines of a JSON array, or a rule between sections. Built as a prompt, each would cost money. */
-const NO_PROMPT = /^\[\s*["{]|^[^\p{L}]*$/u;
+/** A piece of JSON that is spread over lines, a JSON array, or a rule between sections. Built as a prompt, each would cost money. */
+const NO_PROMPT = /^\[\s*["{]|^"\w+"\s*:|^[^\p{L}]*$/u;
 
 function readItem(item: unknown, number: number, defaults: BatchRequest['defaults']): Entry {
   const fields = typeof item === 'string' ? { prompt: item } : item;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+// Code inside the sandbox loads this file too, so it imports nothing.
 
 /** Bad input or settings. The message is one sentence that names the cause and the cure; no stack is shown. */
 export class UserError extends Error {
@@ -23,10 +23,3 @@ export const describeIssues = ({ issues }: { issues: readonly { path: PropertyKe
     .slice(0, 8)
     .map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message))
     .join('; ');
-
-/** For a schema's `error` option: names the fields that it does take. */
-export const unknownFields: z.core.$ZodErrorMap = (issue) => {
-  if (issue.code !== 'unrecognized_keys' || !(issue.inst instanceof z.ZodObject)) return undefined;
-  const known = Object.keys(issue.inst.shape).join(', ');
-  return `${issue.keys.slice(0, 5).join(', ')}: no such field; the fields are ${known}`;
-};
