@@ -11,6 +11,7 @@ export async function withAppSetting<T>(job: Job, work: (setting: () => AppSetti
       site: job.site(),
       store: job.records.store,
       env,
+      hosts: job.order.hosts,
       services: gateway.services,
       signal: job.stopping,
     }));

@@ -10,7 +10,7 @@ import type { Services } from '../services.js';
 export async function originOf({ directory }: Services, caller: Caller, id: string): Promise<Intake['origin']> {
   const earlier = await directory.find(caller, id);
   if (!earlier) throw new Problem(400, `from: there is no build ${id}; name one of yours that has ended.`);
-  return followUpOrigin(earlier);
+  return followUpOrigin(earlier, (await directory.describe(earlier)).status);
 }
 
 /** Stores a build and starts its workflow. With the same `key` it may be called again, to finish what a crash left. */

@@ -1,3 +1,4 @@
+import { chosenRound } from '../../core/domain/state.js';
 import { factsOf } from '../builds/directory.js';
 import { Problem } from '../problem.js';
 import { BuildParams, Preview } from '../schemas.js';
@@ -10,7 +11,7 @@ export const previewRoutes: Routes = async (app, { directory, previews }) => {
     async ({ caller, params }) => {
       const records = await directory.open(caller, params.id);
       const { order, state, rounds } = await factsOf(records);
-      const round = rounds[(state.shipped?.round ?? state.best?.number ?? 0) - 1];
+      const round = rounds[chosenRound(state) - 1];
       if (!round) throw new Problem(409, 'No round has been graded yet, so there is nothing to preview.');
       if (!round.run.start) throw new Problem(409, 'A command-line app has no pages; download its source instead.');
       return previews.open(records, { order, round });

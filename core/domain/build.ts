@@ -5,7 +5,7 @@ import { Order } from './request.js';
 import { CriterionResult, Round, Verdict } from './round.js';
 import type { Spec } from './spec.js';
 import { cacheHitRate, type Spend, SpendLine } from './spend.js';
-import { type BuildState, BuildStatus, Phase, WaitReason } from './state.js';
+import { type BuildState, BuildStatus, chosenRound, Phase, WaitReason } from './state.js';
 import { oneLine } from './text.js';
 
 /** A build as users see it. */
@@ -55,7 +55,7 @@ export interface BuildFacts {
 }
 
 export function describeBuild({ order, state, spec, rounds, spend }: BuildFacts): Build {
-  const best = rounds[(state.shipped?.round ?? state.best?.number ?? 0) - 1];
+  const best = rounds[chosenRound(state) - 1];
   const shippedVerdict = best?.sprint === state.sprints ? best.verdict : 'FAIL';
   return {
     id: order.id,

@@ -1,19 +1,18 @@
 import { UserError } from '../domain/errors.js';
 import { idsWith } from '../domain/round.js';
-import { hasEnded } from '../domain/state.js';
+import { type BuildStatus, chosenRound, hasEnded } from '../domain/state.js';
 import { PROOFS_FOLDER } from '../domain/work.js';
 import { addCommit, copyCommit } from '../sandbox/git/repository.js';
 import type { BuildRecords } from './build-records.js';
 import type { Intake } from './intake.js';
 
 /** A follow-up gets copies of the repository and of what was proven in it, so deleting the earlier build harms nothing. */
-export async function followUpOrigin(earlier: BuildRecords): Promise<Intake['origin']> {
+export async function followUpOrigin(earlier: BuildRecords, status: BuildStatus): Promise<Intake['origin']> {
   const facts = await earlier.facts();
   if (!facts) throw new UserError(`from: there is no build ${earlier.id}.`);
   const { order, state, spec, rounds } = facts;
-  if (!hasEnded(state.status))
-    throw new UserError(`from: ${order.id} is still ${state.status}; ship or abandon it first.`);
-  const round = rounds[(state.shipped?.round ?? state.best?.number ?? 0) - 1];
+  if (!hasEnded(status)) throw new UserError(`from: ${order.id} is still ${status}; ship or abandon it first.`);
+  const round = rounds[chosenRound(state) - 1];
   if (!round)
     throw new UserError(`from: ${order.id} ended before any round was graded, so there is nothing to start from.`);
 
