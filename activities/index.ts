@@ -1,11 +1,13 @@
 import { batchActivities } from './batch.js';
 import { evaluate } from './evaluate/evaluate.js';
 import { generate } from './generate/generate.js';
+import { concludeMeasurement, prepareChild } from './measure.js';
 import { agree, propose, review } from './negotiate/negotiate.js';
 import { plan } from './plan/plan.js';
 import { type Publication, publish } from './publish.js';
 import type { Services } from './services.js';
 import { ship, type Shipment } from './ship/ship.js';
+import type { Child } from '../core/domain/measurement.js';
 import type { BuildState } from '../core/domain/state.js';
 import { stepActivity } from './step-activity.js';
 import { deliver } from './webhook.js';
@@ -19,6 +21,8 @@ export function createActivities(services: Services) {
       agree: (id: string, state: BuildState) => agree(services, id, state),
       ship: (shipment: Shipment) => ship(services, shipment),
       ...batchActivities(services),
+      prepareChild: (id: string, child: Child) => prepareChild(services, id, child),
+      concludeMeasurement: (id: string, stopped: boolean) => concludeMeasurement(services, id, stopped),
     },
     agents: {
       plan: stepActivity(services, plan),

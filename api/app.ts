@@ -15,6 +15,7 @@ import { buildRoutes } from './routes/builds.js';
 import { eventRoutes } from './routes/events.js';
 import { fileRoutes } from './routes/files.js';
 import { healthRoutes } from './routes/health.js';
+import { measurementRoutes } from './routes/measurements.js';
 import { metricRoutes, observeRequests } from './routes/metrics.js';
 import { servePages } from './routes/pages.js';
 import { previewRoutes } from './routes/preview.js';
@@ -68,7 +69,14 @@ export async function buildApp(options: ApiOptions, token: string): Promise<Fast
   await app.register(async (guarded) => {
     requireToken(guarded, { operator: token, teams: options.settings.AUTOBUILD_TEAM_TOKENS });
     const ofOneBuild = [eventRoutes, recordRoutes, sourceRoutes, fileRoutes, previewRoutes];
-    for (const routes of [buildRoutes, ...ofOneBuild, batchRoutes, accountRoutes, metricRoutes(requests)]) {
+    for (const routes of [
+      buildRoutes,
+      ...ofOneBuild,
+      batchRoutes,
+      measurementRoutes,
+      accountRoutes,
+      metricRoutes(requests),
+    ]) {
       await guarded.register(routes, services);
     }
   });

@@ -5,6 +5,7 @@ import type { Build } from '../core/domain/build.js';
 import type { Decision, DecisionName } from '../core/domain/decision.js';
 import type { BuildRequestInput } from '../core/domain/request.js';
 import type { Round } from '../core/domain/round.js';
+import type { Measurement, MeasurementRequestInput, Quote } from '../core/measure/records.js';
 import type * as Api from './schemas.js';
 
 /** The message is the problem's `detail`, ready to show. `status` is 0 when the service could not be reached. */
@@ -122,6 +123,12 @@ export class ApiClient {
   /** Resolves once the app is installed and running. */
   preview = (id: string): Promise<Api.Preview> => this.json('POST', pathOf(id, '/preview'));
   stopPreview = (id: string): Promise<unknown> => this.send('DELETE', pathOf(id, '/preview'));
+
+  quote = (body: MeasurementRequestInput): Promise<Quote> => this.json('POST', '/v1/measurements/quote', { body });
+  measure = (body: MeasurementRequestInput): Promise<Measurement> => this.json('POST', '/v1/measurements', { body });
+  measurement = (id: string): Promise<Measurement> => this.json('GET', `/v1/measurements/${encodeURIComponent(id)}`);
+  stopMeasurement = (id: string): Promise<Measurement> =>
+    this.json('POST', `/v1/measurements/${encodeURIComponent(id)}/stop`);
 
   usage = (query?: Api.UsageFilter): Promise<Api.Usage> => this.json('GET', '/v1/usage', { query });
   usageCsv = async (query?: Api.UsageFilter): Promise<string> =>

@@ -1,9 +1,12 @@
 // Flags are checked by the API's own schemas, and complaints name the flag rather than the field.
 import type { z } from 'zod';
+import { ApiError } from '../api/client.js';
 import { describeIssues, UserError } from '../core/domain/errors.js';
 
 const FLAG_OF_FIELD: Record<string, string> = {
   prompt: 'The prompt',
+  prompts: 'A prompt',
+  cases: 'Cases',
   budgetUsd: '--budget',
   warnUsd: '--warn',
   attachments: '--attach',
@@ -12,7 +15,7 @@ const FLAG_OF_FIELD: Record<string, string> = {
   q: '--search',
 };
 
-export function flagOf([field = '', part]: readonly PropertyKey[]): string {
+function flagOf([field = '', part]: readonly PropertyKey[]): string {
   const name = field === 'models' ? `${String(part)}Model` : String(field);
   return FLAG_OF_FIELD[name] ?? `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
@@ -22,6 +25,12 @@ export function checkFlags<Schema extends z.ZodType>(schema: Schema, fields: unk
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.map(({ path, message }) => ({ path: [], message: `${flagOf(path)}: ${message}` }));
   throw new UserError(`${describeIssues({ issues })}.`);
+}
+
+/** The service begins such a refusal with the request's field, which the user knows as a flag. */
+export function refuseByFlag(error: unknown): never {
+  if (!(error instanceof UserError || (error instanceof ApiError && error.status === 400))) throw error;
+  throw new UserError(error.message.replace(/^[a-z][\w.]*(?=: )/, (field) => flagOf(field.split('.'))));
 }
 
 /** For the complaints to which a schema gives no words of its own. */

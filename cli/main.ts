@@ -4,6 +4,7 @@ import { Command } from '@commander-js/extra-typings';
 import { packagePath } from '../core/package-root.js';
 import { defineBuilding } from './definitions/building.js';
 import { defineDeciding } from './definitions/deciding.js';
+import { defineMeasuring } from './definitions/measuring.js';
 import { defineOperating } from './definitions/operating.js';
 import { defineReading } from './definitions/reading.js';
 import { EXIT } from './exit-status.js';
@@ -21,7 +22,7 @@ const program = new Command('autobuild')
   .showHelpAfterError(withInvocation('`autobuild COMMAND --help` shows what a command takes.'));
 
 // A definition imports its command only when that runs, so that `--help` is quick.
-for (const define of [defineBuilding, defineDeciding, defineReading, defineOperating]) define(program);
+for (const define of [defineBuilding, defineDeciding, defineReading, defineMeasuring, defineOperating]) define(program);
 
 try {
   await program.parseAsync();

@@ -11,6 +11,7 @@ export async function build(input: BuildInput): Promise<Ending> {
     await plan(run);
     while (run.state.sprint <= run.state.sprints) {
       await agreeOnContract(run);
+      if (run.rules.task === 'contract') return null;
       await buildInRounds(run);
       run.update(sprintStart(run.state.sprint + 1, run.state.maxRounds));
     }

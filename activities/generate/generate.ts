@@ -2,6 +2,7 @@ import { runStep } from '../../core/agent/loop.js';
 import { defineTool, type Step } from '../../core/agent/step.js';
 import type { AppSetting } from '../../core/checks/contract.js';
 import { ToolError } from '../../core/domain/errors.js';
+import { uses } from '../../core/domain/request.js';
 import type { Spec } from '../../core/domain/spec.js';
 import { oneLine, shorten } from '../../core/domain/text.js';
 import type { UserBlock } from '../../core/domain/transcript.js';
@@ -23,7 +24,7 @@ const WRAP_UP =
 
 async function generatorBrief(job: Job, spec: Spec | null, before?: Work): Promise<UserBlock[]> {
   const { records, state } = job;
-  const last = state.last && (await records.round(state.last.number).read());
+  const last = state.last && uses(job.order, 'feedback') ? await records.round(state.last.number).read() : null;
   const own = (await records.contract(state.sprint).read()).criteria;
   const binding = (await records.criteria(state.sprint)).filter(({ id }) => !state.waived.includes(id));
   const isOwn = ({ id }: { id: string }): boolean => own.some((criterion) => criterion.id === id);

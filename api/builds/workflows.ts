@@ -8,8 +8,9 @@ import {
 } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
 import type { BatchOrder } from '../../core/domain/batch.js';
+import type { MeasurementInput } from '../../core/domain/measurement.js';
 import type { Order } from '../../core/domain/request.js';
-import { BATCH_WORKFLOW, batchStart, BUILD_WORKFLOW, buildStart } from '../../core/domain/workflow-names.js';
+import { BATCH_WORKFLOW, batchStart, BUILD_WORKFLOW, buildStart, startOf } from '../../core/domain/workflow-names.js';
 import { Problem } from '../problem.js';
 
 const WRITE_DEADLINE_MS = 5000;
@@ -84,6 +85,11 @@ export class Workflows {
     return this.launch(BATCH_WORKFLOW, batchStart(order));
   }
 
+  /** The workflow's type is named after the measurement's. */
+  startMeasurement(type: string, input: MeasurementInput): Promise<void> {
+    return this.launch(type, startOf(input, `The harness measures itself: ${type}`));
+  }
+
   /** Does nothing if the workflow exists already, open or closed. */
   private async launch(type: string, options: WorkflowStartOptions): Promise<void> {
     await this.call<unknown>(
@@ -111,6 +117,15 @@ export class Workflows {
       () =>
         workflowService.deleteWorkflowExecution({ namespace: options.namespace, workflowExecution: { workflowId } }),
       (error) => (isGrpcServiceError(error) && Number(error.code) === GRPC_NOT_FOUND) || undefined,
+    );
+  }
+
+  /** Does nothing if the workflow is not open. */
+  async cancel(id: string): Promise<void> {
+    await this.call<unknown>(
+      WRITE_DEADLINE_MS,
+      () => this.temporal.workflow.getHandle(id).cancel(),
+      (error) => error instanceof WorkflowNotFoundError || undefined,
     );
   }
 

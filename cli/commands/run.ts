@@ -1,12 +1,10 @@
-import { ApiError } from '../../api/client.js';
-import { UserError } from '../../core/domain/errors.js';
 import type { BuildRequest } from '../../core/domain/request.js';
 import { hasEnded } from '../../core/domain/state.js';
 import { readSettings, requireApiKey, type Settings } from '../../core/settings.js';
 import { type Need, withService } from '../connection/link.js';
 import type { RequestFlags } from '../definitions/building.js';
 import { EXIT } from '../exit-status.js';
-import { flagOf } from '../flags.js';
+import { refuseByFlag } from '../flags.js';
 import { type Following, seeThrough } from '../following/see-through.js';
 import { catchInterruption } from '../interruption.js';
 import { checkFolder } from '../repository.js';
@@ -14,12 +12,6 @@ import { requestOf } from '../request.js';
 import { printResult, tell } from '../terminal/output.js';
 
 type OutputFlags = Pick<Following, 'out' | 'json'>;
-
-/** The service begins such a refusal with the request's field, which the user knows as a flag. */
-function refuseByFlag(error: unknown): never {
-  if (!(error instanceof UserError || (error instanceof ApiError && error.status === 400))) throw error;
-  throw new UserError(error.message.replace(/^[a-z][\w.]*(?=: )/, (field) => flagOf(field.split('.'))));
-}
 
 /** What would otherwise show only after a service has started and a build is stored. Costs nothing. */
 async function checkLocally(settings: Settings, request: BuildRequest): Promise<void> {

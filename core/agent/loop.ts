@@ -121,7 +121,11 @@ class Loop<Result> {
     const isReset = !!journal.setup;
     await journal.openContext(setup, messages, tally, step.workshop?.save() ?? Promise.resolve());
     if (isReset)
-      await this.attempt.records.emit({ type: 'notice', text: `The ${step.role} goes on in a fresh context.` });
+      await this.attempt.records.emit({
+        type: 'notice',
+        freshContext: true,
+        text: `The ${step.role} goes on in a fresh context.`,
+      });
   }
 
   private openContextWithoutNotes(): Promise<void> {

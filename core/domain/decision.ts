@@ -69,6 +69,8 @@ function retry(
     budgetUsd: budgetUsd ?? raised.budgetUsd,
     timeLimitMs: timeLimit ? durationMs(timeLimit) : raised.timeLimitMs,
   };
+  if (state.capIsFixed && limits.budgetUsd > before.budgetUsd)
+    return { objection: `its cap of ${dollars(before.budgetUsd)} is a fixed share of a calibration's or an audit's` };
   if (wait.reason === 'budget' && limits.budgetUsd <= before.budgetUsd) {
     return {
       objection: `budgetUsd is the cap for the whole build, so it must be more than ${dollars(before.budgetUsd)}`,

@@ -19,7 +19,7 @@ export const BuildEvent = z.discriminatedUnion('type', [
   event('ignored', { decision: z.string(), by: z.string().optional() }),
   /** The cost has passed `warnUsd`. */
   event('warning', { costUsd: z.number() }),
-  event('notice', {}),
+  event('notice', { freshContext: z.boolean().optional() }),
 ]);
 export type BuildEvent = z.infer<typeof BuildEvent>;
 

@@ -52,6 +52,10 @@ const Attachment = z.strictObject({
 export const ScaffoldPart = z.enum(['planner', 'sprints', 'contract', 'resets', 'examples', 'feedback']);
 export type ScaffoldPart = z.infer<typeof ScaffoldPart>;
 
+/** `contract` only agrees on criteria for the prompt, and `grade` only evaluates the build's origin. */
+export const Task = z.enum(['contract', 'build', 'grade']);
+export type Task = z.infer<typeof Task>;
+
 export const BuildRequest = z.strictObject({
   prompt: z
     .string('is required: say what to build')
@@ -101,8 +105,9 @@ export const Order = BuildRequest.omit({ model: true, attachments: true, setting
     fingerprint: z.string(),
     /** The batch, audit or calibration that the build belongs to. */
     parent: z.string().optional(),
-    /** `grade` only evaluates the build's origin. */
-    task: z.enum(['build', 'grade']),
+    task: Task,
+    /** The cap is a share of a measurement's, and no decision may raise it. */
+    capIsFixed: z.boolean().optional(),
     without: z.array(ScaffoldPart),
   })
   .strip();

@@ -49,6 +49,7 @@ export const BuildState = z.object({
   /** A person's last word. The running step stops at once. */
   ending: z.enum(['ship', 'abandon']).nullable(),
   limits: Limits,
+  capIsFixed: z.boolean().optional(),
   maxRounds: z.int(),
   guidanceCount: z.int(),
   waived: z.array(z.string()),
@@ -106,6 +107,7 @@ export const initialState = (order: Order): BuildState => ({
   halt: null,
   ending: null,
   limits: { budgetUsd: order.budgetUsd, timeLimitMs: durationMs(order.timeLimit) },
+  capIsFixed: order.capIsFixed,
   maxRounds: order.maxRounds,
   guidanceCount: 0,
   waived: [],

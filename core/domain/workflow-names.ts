@@ -51,7 +51,7 @@ interface Start<Input> {
   staticSummary: string;
 }
 
-const startOf = <Input extends { id: string; team: string }>(input: Input, summary: string): Start<Input> => ({
+export const startOf = <Input extends { id: string; team: string }>(input: Input, summary: string): Start<Input> => ({
   workflowId: input.id,
   workflowIdReusePolicy: 'REJECT_DUPLICATE',
   taskQueue: TASK_QUEUES.control,

@@ -25,6 +25,7 @@ export interface Intake {
   parent?: string;
   task?: Order['task'];
   without?: ScaffoldPart[];
+  capIsFixed?: boolean;
   /** Puts the code that the build starts from into the build's store, and describes it. */
   origin?: (store: Store) => Promise<Origin>;
 }
@@ -69,7 +70,7 @@ export async function checkRequest(request: BuildRequest, policy: Policy): Promi
 function orderFor(
   request: BuildRequest,
   policy: Policy,
-  { id, team, parent, task = 'build', without = [] }: Intake,
+  { id, team, parent, task = 'build', without = [], capIsFixed }: Intake,
 ): Order {
   const { model, attachments, ...options } = request;
   const { planner = model, generator = model, evaluator = model } = request.models;
@@ -81,6 +82,7 @@ function orderFor(
     parent,
     task,
     without,
+    capIsFixed,
     createdAt: new Date().toISOString(),
     fingerprint: sha256(JSON.stringify(request)),
     models: { planner, generator, evaluator },
