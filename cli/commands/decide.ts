@@ -3,6 +3,7 @@ import { BuildFilter } from '../../api/schemas.js';
 import type { Build } from '../../core/domain/build.js';
 import { DECISION_BODIES, type DecisionName } from '../../core/domain/decision.js';
 import { UserError } from '../../core/domain/errors.js';
+import { hasEnded } from '../../core/domain/state.js';
 import { readSettings } from '../../core/settings.js';
 import { type Link, withService } from '../connection/link.js';
 import { eachBuild } from '../each-build.js';
@@ -16,6 +17,9 @@ type TextFlag = 'waitingFor' | 'team' | 'parent' | 'wait' | 'note' | 'guidance' 
 type DecisionFlags = Partial<Record<TextFlag, string>> & { waive?: string[]; json?: boolean };
 
 const POLL_MS = 200;
+const ENDING_MS = 3000;
+/** A private service stops with the command, so nothing would finish the job afterwards. */
+const PRIVATE_ENDING_MS = 60_000;
 
 function bodyOf(name: DecisionName, { note, guidance, timeLimit, wait, budget, waive }: DecisionFlags) {
   const fields = {
@@ -55,12 +59,15 @@ async function approvalWait(api: ApiClient, id: string): Promise<number> {
   throw new UserError(`The build is ${statusText(build)}, so it has no plan to approve.`);
 }
 
-/** A private service has to stay until the build has ended, or has met a new wait. */
-async function carriedOut(link: Link, build: Build): Promise<Build> {
-  link.assertSound();
-  if (build.status !== 'running' && build.status !== 'queued') return build;
-  await rest(POLL_MS);
-  return carriedOut(link, await link.api.build(build.id));
+/** The build once it has ended or, if that takes too long, as it is. */
+async function ending(link: Link, answered: Build): Promise<Build> {
+  const deadline = Date.now() + (link.isPrivate ? PRIVATE_ENDING_MS : ENDING_MS);
+  let build = answered;
+  while (!hasEnded(build.status) && Date.now() < deadline) {
+    await rest(POLL_MS);
+    build = await link.api.build(build.id);
+  }
+  return build;
 }
 
 export async function decide(command: DecisionName | 'approve', ids: string[], flags: DecisionFlags): Promise<void> {
@@ -78,8 +85,7 @@ export async function decide(command: DecisionName | 'approve', ids: string[], f
     const send = async (id: string): Promise<{ build: Build }> => {
       const approved = command === 'approve' ? await approvalWait(api, id) : undefined;
       const build = await api.decide(id, name, { ...body, wait: waits.get(id) ?? approved });
-      const ends = link.isPrivate && (name === 'ship' || name === 'abandon');
-      return { build: ends ? await carriedOut(link, build) : build };
+      return { build: name === 'ship' || name === 'abandon' ? await ending(link, build) : build };
     };
     await eachBuild([...waits.keys()], flags, send, ({ build }) => `${command} sent; it is ${statusText(build)}.`);
   });

@@ -1,9 +1,9 @@
 import prettyMs from 'pretty-ms';
 import { BuildFilter, type BuildRow, whole } from '../../api/schemas.js';
 import { dollars, oneLine } from '../../core/domain/text.js';
-import { withApi } from '../connection/link.js';
+import { withService } from '../connection/link.js';
 import { checkFlags } from '../flags.js';
-import { statusText } from '../following/summary.js';
+import { statusText, tellOfStandstill } from '../following/summary.js';
 import { printResult, table, tell } from '../terminal/output.js';
 
 type ListFlags = Partial<Record<'status' | 'waitingFor' | 'team' | 'parent' | 'search' | 'limit', string>>;
@@ -20,8 +20,12 @@ const rowOf = (build: BuildRow): string[] => [
 
 export async function list({ json, search, ...flags }: ListFlags & { json?: boolean }): Promise<void> {
   const query = checkFlags(BuildFilter.extend({ limit: whole(1) }), { ...flags, q: search });
-  const { builds, next } = await withApi((api) => api.list(query));
+  const { builds, next, isPrivate } = await withService({ start: 'reader' }, async ({ api, isPrivate }) => ({
+    ...(await api.list(query)),
+    isPrivate,
+  }));
   const heading = ['ID', 'STATUS', 'VERDICT', 'COST', 'AGE', 'TEAM', 'TITLE'];
   printResult({ json }, builds, builds.length ? table([heading, ...builds.map(rowOf)]) : 'No builds.');
+  if (isPrivate) tellOfStandstill(builds);
   if (next) tell(`These are the newest ${builds.length}; raise --limit for older ones.`);
 }

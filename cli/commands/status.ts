@@ -1,7 +1,7 @@
 import type { Build } from '../../core/domain/build.js';
 import { cardText } from '../../core/domain/card.js';
-import { withApi } from '../connection/link.js';
-import { costText, howToDecide, provenText, statusText } from '../following/summary.js';
+import { withService } from '../connection/link.js';
+import { costText, howToDecide, provenText, statusText, tellOfStandstill } from '../following/summary.js';
 import { printResult, table } from '../terminal/output.js';
 
 function describe(build: Build): string {
@@ -23,6 +23,9 @@ function describe(build: Build): string {
 }
 
 export async function status(id: string, flags: { json?: boolean }): Promise<void> {
-  const build = await withApi((api) => api.build(id));
-  printResult(flags, build, describe(build));
+  await withService({ start: 'reader' }, async ({ api, isPrivate }) => {
+    const build = await api.build(id);
+    printResult(flags, build, describe(build));
+    if (isPrivate) tellOfStandstill([build]);
+  });
 }

@@ -3,7 +3,7 @@ import type { Build } from '../../core/domain/build.js';
 import { durationText } from '../../core/domain/duration.js';
 import { dollars, plural } from '../../core/domain/text.js';
 import { accountsText, DEFAULT_APP_PORT, type RunCommands } from '../../core/domain/work.js';
-import { commandLine, indented, shellWord } from '../terminal/output.js';
+import { commandLine, indented, shellWord, tell } from '../terminal/output.js';
 
 export const statusText = ({ status, waitingFor }: Pick<Build, 'status' | 'waitingFor'>): string =>
   waitingFor ? `${status} (${waitingFor})` : status;
@@ -28,6 +28,12 @@ export function howToStart(run: RunCommands, folder: string): string {
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+/** With no service, a build that reads as running stands still. */
+export function tellOfStandstill(builds: Pick<Build, 'id' | 'status'>[]): void {
+  const idle = builds.find(({ status }) => status === 'running' || status === 'queued');
+  if (idle) tell(`No service is running, so no build moves or spends. To go on: ${commandLine('follow', idle.id)}`);
 }
 
 export function howToDecide({ id, card }: Build): string {

@@ -25,12 +25,17 @@ const FAILURES_SHOWN = 5;
 /** An outage of the provider. The card shows it only by what it says of `retry`. */
 const clearsByItself = ({ retry }: DecisionCard): boolean => retry.startsWith('Tries again now');
 
+const mayEndPause = (event: BuildEvent): boolean =>
+  event.type === 'decision' ? event.decision !== 'steer' : event.type === 'ignored' && event.decision === 'resume';
+
 export class Watch {
   private readonly began = Date.now();
   private readonly remarks = new Set<string>();
+  /** 0 when the build is known to have changed since. */
   private readAt = 0;
   private lastEvent?: number;
-  private pausedAsUnwatched = false;
+  /** A private service has paused the build, not knowing that this command follows it. */
+  private unwatchedPause?: 'seen' | 'answered';
   private shownWait?: number;
 
   constructor(
@@ -70,8 +75,7 @@ export class Watch {
 
   /** Whether there is nothing more to follow. The build is read first, so the events that led to it are all seen. */
   private async look(): Promise<boolean> {
-    const fresh = Date.now() - this.readAt > REFRESH_MS;
-    if (fresh) {
+    if (Date.now() - this.readAt > REFRESH_MS) {
       this.build = await this.link.api.build(this.build.id);
       this.readAt = Date.now();
       this.progress.update(this.build);
@@ -82,8 +86,9 @@ export class Watch {
     if (status === 'queued' && Date.now() - this.began > LONG_QUEUED_MS) {
       this.remarkOnce('No worker has taken the build yet; it starts as soon as one runs.');
     }
-    if (this.pausedAsUnwatched) return this.resume();
-    return fresh && card ? this.attend(card) : false;
+    if (this.unwatchedPause === 'seen') await this.resume();
+    const current = this.readAt > 0 && !this.unwatchedPause;
+    return current && card ? this.attend(card) : false;
   }
 
   private async showEvents(): Promise<void> {
@@ -96,7 +101,8 @@ export class Watch {
     for (const [at, event] of events.entries()) {
       if (after !== undefined || at >= events.length - EVENTS_RECALLED) await this.show(event);
       if (event.type !== 'turn' && event.type !== 'check') this.readAt = 0;
-      if (event.type === 'decision' && event.decision !== 'steer') this.pausedAsUnwatched = isPauseOfUnwatched(event);
+      if (isPauseOfUnwatched(event)) this.unwatchedPause = 'seen';
+      else if (mayEndPause(event)) this.unwatchedPause = undefined;
       this.lastEvent = event.id;
     }
     if (events.length === PAGE) await this.showEvents();
@@ -110,13 +116,13 @@ export class Watch {
     if (failures.length > FAILURES_SHOWN) this.progress.say(`  and ${failures.length - FAILURES_SHOWN} more`);
   }
 
-  private async resume(): Promise<false> {
-    await this.link.api
-      .decide(this.build.id, 'resume', { by: userName() })
-      .catch((error: unknown) => isConflict(error) || Promise.reject(error));
-    this.pausedAsUnwatched = false;
+  /** The decision may have to wait for a worker, so only its event ends the pause. */
+  private async resume(): Promise<void> {
+    this.unwatchedPause = await this.link.api.decide(this.build.id, 'resume', { by: userName() }).then(
+      () => 'answered' as const,
+      (error: unknown) => (isConflict(error) ? undefined : Promise.reject(error)),
+    );
     this.readAt = 0;
-    return false;
   }
 
   /** Whether the build is left waiting. */

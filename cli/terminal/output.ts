@@ -63,9 +63,9 @@ export const outputFlushed = (): Promise<unknown> =>
   Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
 
 function invocation(): string {
-  const { npm_lifecycle_event: script, npm_package_name: name } = process.env;
-  if (script === 'npx') return 'npx autobuild';
-  return script === 'start' && name === 'autobuild' ? 'npm start --' : 'autobuild';
+  const { npm_lifecycle_event: event, npm_lifecycle_script: script, npm_package_name: name } = process.env;
+  if (event === 'npx' && script?.includes('autobuild')) return 'npx autobuild';
+  return event === 'start' && name === 'autobuild' ? 'npm start --' : 'autobuild';
 }
 
 export const shellWord = (word: string): string =>
