@@ -8,6 +8,7 @@ const FLAG_OF_FIELD: Record<string, string> = {
   prompts: 'A prompt',
   cases: 'Cases',
   budgetUsd: '--budget',
+  totalUsd: '--total',
   warnUsd: '--warn',
   attachments: '--attach',
   hosts: '--host',

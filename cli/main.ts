@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from '@commander-js/extra-typings';
 import { packagePath } from '../core/package-root.js';
+import { defineBatching } from './definitions/batching.js';
 import { defineBuilding } from './definitions/building.js';
 import { defineDeciding } from './definitions/deciding.js';
 import { defineMeasuring } from './definitions/measuring.js';
@@ -22,7 +23,8 @@ const program = new Command('autobuild')
   .showHelpAfterError(withInvocation('`autobuild COMMAND --help` shows what a command takes.'));
 
 // A definition imports its command only when that runs, so that `--help` is quick.
-for (const define of [defineBuilding, defineDeciding, defineReading, defineMeasuring, defineOperating]) define(program);
+for (const define of [defineBuilding, defineBatching, defineDeciding, defineReading, defineMeasuring, defineOperating])
+  define(program);
 
 try {
   await program.parseAsync();

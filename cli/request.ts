@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { UserError } from '../core/domain/errors.js';
 import { BuildRequest, MAX_ATTACHMENT_BYTES } from '../core/domain/request.js';
 import { readUserText } from '../core/user-file.js';
-import type { RequestFlags } from './definitions/building.js';
+import type { RequestFlags, SharedFlags } from './definitions/building.js';
 import { checkFlags, itemsOf, numberOf } from './flags.js';
 
 async function promptOf(words: string[], { file, attach, host, setting }: RequestFlags): Promise<string> {
@@ -40,10 +40,11 @@ function ruleOf(rule: string): { decision: string; after: string } {
   return { decision, after };
 }
 
-export async function requestOf(words: string[], flags: RequestFlags): Promise<BuildRequest> {
+export function sharedFields(
+  flags: SharedFlags,
+): Record<Exclude<keyof BuildRequest, 'prompt' | 'attachments'>, unknown> {
   const { model, strongerModel, effort, density, scope, mode, kind, preset, context, timeLimit, from } = flags;
-  const fields: Record<keyof BuildRequest, unknown> = {
-    prompt: await promptOf(words, flags),
+  return {
     model,
     models: { planner: flags.plannerModel, generator: flags.generatorModel, evaluator: flags.evaluatorModel },
     strongerModel,
@@ -60,10 +61,14 @@ export async function requestOf(words: string[], flags: RequestFlags): Promise<B
     timeLimit,
     approvePlan: flags.approvePlan,
     ifUnanswered: flags.ifUnanswered === undefined ? undefined : ruleOf(flags.ifUnanswered),
-    attachments: await Promise.all((flags.attach ?? []).map(attachmentOf)),
     hosts: itemsOf(flags.host),
     settings: Object.fromEntries((flags.setting ?? []).map(settingOf)),
     from,
   };
-  return checkFlags(BuildRequest, fields);
+}
+
+export async function requestOf(words: string[], flags: RequestFlags): Promise<BuildRequest> {
+  const prompt = await promptOf(words, flags);
+  const attachments = await Promise.all((flags.attach ?? []).map(attachmentOf));
+  return checkFlags(BuildRequest, { prompt, ...sharedFields(flags), attachments });
 }

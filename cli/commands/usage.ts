@@ -11,7 +11,7 @@ const Column = z.enum(['team', 'role', 'model']);
 type Column = z.infer<typeof Column>;
 const UsageFlags = UsageFilter.extend({ by: z.array(Column).default(Column.options) });
 
-function usageText({ builds, costUsd, heldUsd, lines }: Usage, columns: Column[]): string {
+export function usageText({ builds, costUsd, heldUsd, lines }: Usage, columns: Column[]): string {
   const groups = new Map<string, Usage['lines']>();
   for (const line of lines) {
     const key = columns.map((column) => line[column]).join('\n');

@@ -1,15 +1,12 @@
 import type { Command } from '@commander-js/extra-typings';
 
 const OUT = 'where to write the app: a new or empty folder (default: named after the app)';
-const JSON_HELP = 'print the outcome as JSON, and progress on standard error';
+export const JSON_HELP = 'print the outcome as JSON, and progress on standard error';
 
-/** The fields of a `BuildRequest`. Its schema checks the values and fills in the defaults. */
-const withRequestFlags = (command: Command) =>
+/** The fields of a `BuildRequest` that the builds of a batch can share. Its schema checks the values and fills in the defaults. */
+export const withSharedFlags = (command: Command) =>
   command
-    .argument('[prompt...]', 'what to build, in quotes')
     .optionsGroup('What to build:')
-    .option('-f, --file <brief>', 'read the prompt from a text file; a prompt given too comes before it')
-    .option('--attach <image...>', 'mock-ups that all three agents see: PNG, JPEG, GIF or WebP')
     .option('--from <id>', "start from a shipped or abandoned build's repository and proofs")
     .option('--scope <scope>', 'ambitious, or faithful to add nothing to the prompt (default: ambitious)')
     .option('--mode <mode>', 'app, or design for a front end judged by taste (default: app)')
@@ -35,6 +32,15 @@ const withRequestFlags = (command: Command) =>
     .option('--if-unanswered <rule>', 'end a wait that nobody answers, such as ship:2h or abandon:1d')
     .optionsGroup('Options:');
 
+const withRequestFlags = (command: Command) =>
+  withSharedFlags(command)
+    .argument('[prompt...]', 'what to build, in quotes')
+    .optionsGroup('What to build:')
+    .option('-f, --file <brief>', 'read the prompt from a text file; a prompt given too comes before it')
+    .option('--attach <image...>', 'mock-ups that all three agents see: PNG, JPEG, GIF or WebP')
+    .optionsGroup('Options:');
+
+export type SharedFlags = ReturnType<ReturnType<typeof withSharedFlags>['opts']>;
 export type RequestFlags = ReturnType<ReturnType<typeof withRequestFlags>['opts']>;
 
 export function defineBuilding(program: Command): void {

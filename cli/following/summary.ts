@@ -5,7 +5,7 @@ import { dollars, plural } from '../../core/domain/text.js';
 import { accountsText, DEFAULT_APP_PORT, type RunCommands } from '../../core/domain/work.js';
 import { commandLine, indented, shellWord, tell } from '../terminal/output.js';
 
-export const statusText = ({ status, waitingFor }: Pick<Build, 'status' | 'waitingFor'>): string =>
+export const statusText = ({ status, waitingFor }: { status: string; waitingFor: string | null }): string =>
   waitingFor ? `${status} (${waitingFor})` : status;
 
 export function provenText({ criteria }: Build['rounds'][number]): string {

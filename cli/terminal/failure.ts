@@ -9,7 +9,11 @@ export function sentenceFor(error: unknown): string | undefined {
     return 'The service refused the token; set AUTOBUILD_TOKEN to the one that it was given, or AUTOBUILD_HOME to its data folder.';
   }
   if (!(error instanceof ApiError || error instanceof UserError || error instanceof Outage)) return undefined;
-  return withInvocation(error.message.replace('GET /v1/builds lists', '`autobuild list` shows'));
+  return withInvocation(
+    error.message
+      .replace('GET /v1/builds lists', '`autobuild list` shows')
+      .replace('GET /v1/batches lists', '`autobuild batches` shows'),
+  );
 }
 
 export const reportFailure = (error: unknown): void => tell(sentenceFor(error) ?? inspect(error));

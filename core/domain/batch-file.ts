@@ -34,9 +34,9 @@ function readLine(line: string, number: number, defaults: BatchRequest['defaults
 }
 
 function checkCount(count: number): void {
-  if (count === 0) throw new UserError('builds: there are none; give a prompt or a JSON object for each, one a line.');
+  if (count === 0) throw new UserError('builds: holds no build; give a prompt or a JSON object for each.');
   if (count > MAX_BATCH_BUILDS)
-    throw new UserError(`builds: there are ${count}, and a batch takes at most ${MAX_BATCH_BUILDS}; split it.`);
+    throw new UserError(`builds: holds ${count} builds, and a batch takes at most ${MAX_BATCH_BUILDS}; split it.`);
 }
 
 export function readEntries({ builds, defaults }: Pick<BatchRequest, 'builds' | 'defaults'>): Entry[] {
