@@ -80,7 +80,7 @@ export const cloneInto = (api: ApiClient, id: string, folder: string): Promise<v
 /** Never forced, so a branch that has other commits is refused. */
 export const pushTo = (api: ApiClient, id: string, url: string, branch: string): Promise<void> =>
   withBundle(api, id, async (bundle) => {
-    const bare = `${bundle}.git`;
+    const bare = join(dirname(bundle), 'bare');
     await git(NOT_WRITTEN, ['clone', '--quiet', '--bare', '--', bundle, bare]);
     const failure = 'git could not push (WHY); check the address and your credentials, or name a new --branch.';
     await git(failure, ['--git-dir', bare, 'push', '--quiet', '--', url, `main:refs/heads/${branch}`]);

@@ -22,7 +22,7 @@ async function start(settings: Settings, need: Need): Promise<PrivateService> {
   // Builds on someone else's Temporal have other workers, and are not ours to pause.
   const pauses = worker && !disposable && !settings.TEMPORAL_ADDRESS;
   const beforeWork = async ({ url, token }: RunningApi): Promise<void> => {
-    for (const id of pauses ? await pauseUnwatched(new ApiClient(url, token), worksOn) : []) {
+    for (const { id } of pauses ? await pauseUnwatched(new ApiClient(url, token), worksOn) : []) {
       tell(`Paused the unfinished ${id}, so that it spends nothing unseen. To go on: ${commandLine('follow', id)}`);
     }
   };
@@ -44,11 +44,12 @@ async function start(settings: Settings, need: Need): Promise<PrivateService> {
       // What cannot be paused now is paused when the next private service starts.
       const pausing = pauses && !failure ? pauseUnwatched(new ApiClient(url, token), () => false) : undefined;
       const paused = (await pausing?.catch(() => undefined)) ?? [];
-      for (const id of paused) {
+      // A command that follows builds has said itself how to go on with them.
+      for (const { id } of paused.filter((build) => !(need.signal && worksOn(build)))) {
         tell(`Paused ${id}, since this command's service stops with it. To go on: ${commandLine('follow', id)}`);
       }
       if (paused.length)
-        tell('Letting any model call in flight finish; Ctrl-C stops at once and loses only that call.');
+        tell('Stopping once any model call in flight is in; Ctrl-C stops at once and loses only that call.');
       await service.stop();
     },
   };

@@ -6,20 +6,29 @@ import { isConflict } from './link.js';
 
 const PAUSER = 'autobuild, since no command follows it';
 
+/** Waits for these two reasons can clear by themselves. Those that need a person refuse the pause. */
+const MAY_GO_ON = [
+  { status: 'queued' },
+  { status: 'running' },
+  { waitingFor: 'provider' },
+  { waitingFor: 'error' },
+] as const;
+
 /** Tells such a pause from a person's, which only a person ends. */
 export const isPauseOfUnwatched = (event: BuildEvent): boolean =>
   event.type === 'decision' && event.decision === 'pause' && event.by.startsWith(PAUSER);
 
-/** Pauses the builds that would go on by themselves, but for those to `spare`. Gives the ids. */
-export async function pauseUnwatched(api: ApiClient, spare: (build: BuildRow) => boolean): Promise<string[]> {
-  const filters = [{ status: 'queued' }, { status: 'running' }, { waitingFor: 'provider' }] as const;
-  const pages = await Promise.all(filters.map((filter) => api.list({ ...filter, limit: Infinity })));
-  const ids = new Set(pages.flatMap(({ builds }) => builds.filter((build) => !spare(build)).map(({ id }) => id)));
-  const paused = [...ids].map((id) =>
-    api.decide(id, 'pause', { by: PAUSER }).then(
-      () => [id],
-      (error: unknown) => (isConflict(error) ? [] : Promise.reject(error)),
-    ),
-  );
+/** Pauses the builds that would go on by themselves, but for those to `spare`. Gives those that it paused. */
+export async function pauseUnwatched(api: ApiClient, spare: (build: BuildRow) => boolean): Promise<BuildRow[]> {
+  const pages = await Promise.all(MAY_GO_ON.map((filter) => api.list({ ...filter, limit: Infinity })));
+  const found = new Map(pages.flatMap(({ builds }) => builds).map((build) => [build.id, build]));
+  const paused = [...found.values()]
+    .filter((build) => !spare(build))
+    .map((build) =>
+      api.decide(build.id, 'pause', { by: PAUSER }).then(
+        () => [build],
+        (error: unknown) => (isConflict(error) ? [] : Promise.reject(error)),
+      ),
+    );
   return (await Promise.all(paused)).flat();
 }

@@ -4,7 +4,10 @@ import type { z } from 'zod';
 import type { DecisionCard } from '../../core/domain/card.js';
 import { type Decision, DECISION_BODIES } from '../../core/domain/decision.js';
 import { numberOf } from '../flags.js';
+import { rest } from '../interruption.js';
 import { plain } from '../terminal/output.js';
+
+const TYPE_AHEAD_MS = 100;
 
 class Cancelled extends Error {}
 
@@ -47,7 +50,7 @@ const RETRY_LABELS: Partial<Record<DecisionCard['reason'], [plain: string, chang
 async function choose(card: DecisionCard, where: CommonOptions): Promise<Decision | undefined> {
   const [retry, change] = RETRY_LABELS[card.reason] ?? ['Retry', 'Retry with guidance, waivers or new limits'];
   const options = [
-    // First, so that a key pressed an hour ago decides nothing.
+    // First, so that a stray Enter decides nothing.
     { value: 'leave', label: 'Leave it waiting' },
     { value: 'retry', label: retry },
     { value: 'change', label: change },
@@ -62,6 +65,17 @@ async function choose(card: DecisionCard, where: CommonOptions): Promise<Decisio
   return sure ? { name: 'abandon' } : choose(card, where);
 }
 
+/** Keys that were pressed while the build ran still wait in the terminal, and must not answer the question. */
+async function dropTypeAhead(): Promise<void> {
+  process.stdin.setRawMode(true).resume();
+  await rest(TYPE_AHEAD_MS);
+  process.stdin.pause().setRawMode(false);
+}
+
 /** Nothing if the person leaves the build waiting, or the signal aborts. */
-export const askForDecision = (card: DecisionCard, where: CommonOptions): Promise<Decision | undefined> =>
-  choose(card, where).catch((error: unknown) => (error instanceof Cancelled ? undefined : Promise.reject(error)));
+export async function askForDecision(card: DecisionCard, where: CommonOptions): Promise<Decision | undefined> {
+  await dropTypeAhead();
+  return choose(card, where).catch((error: unknown) =>
+    error instanceof Cancelled ? undefined : Promise.reject(error),
+  );
+}

@@ -93,7 +93,7 @@ export async function seeThrough(link: Link, started: Build, { out, json, signal
   else if (process.exitCode !== EXIT.interrupted) progress.say(unshippedText(build, goOn));
   else {
     const why = outputClosed.aborted ? 'The output was closed' : 'Interrupted';
-    const fate = link.isPrivate ? 'Nothing is lost' : 'The build goes on in the service';
+    const fate = link.isPrivate ? 'The build pauses, and nothing is lost' : 'The build goes on in the service';
     tell(`\n${why}. ${fate}; to follow it again:\n  ${goOn}`);
   }
   if (json) printJson({ ...build, folder: delivery?.folder ?? null, report: delivery?.report ?? null });

@@ -13,6 +13,8 @@ afterAll(() => simulator.close());
 
 const env = { ...(await aloneWith(simulator)), AUTOBUILD_TOKEN: TOKEN };
 const api = new ApiClient(`http://127.0.0.1:${env.AUTOBUILD_PORT}`, TOKEN);
+/** Newest first. */
+const waiting = [];
 const callsFor = (tag) => model.told.filter((told) => told.tag.endsWith(tag)).length;
 
 /** A run whose planner takes two calls and then waits for approval. It is held in the first call. */
@@ -48,16 +50,18 @@ test('Ctrl-C keeps the call in flight, and a second run takes the service over',
   const resumed = await autobuild(env, ['follow', first.id]);
   expect(resumed.stdout).toContain('for approval');
   expect(callsFor('interrupted')).toBe(2);
+  waiting.push(second.id, first.id);
 });
 
-test('a build whose command was killed is paused by the next, and can be read without a key', async () => {
+test('a build whose command was killed is paused by the next, and builds can be read without a key', async () => {
   const killed = await heldRun('orphaned');
   killed.child.kill('SIGKILL');
   await killed.ended;
 
-  const decided = await autobuild(env, ['abandon', '--waiting-for', 'approval']);
+  const decided = await autobuild(env, ['abandon', ...waiting]);
   expect(decided.stderr).toContain(`Paused the unfinished ${killed.id}`);
   const listed = await autobuild({ ...env, ANTHROPIC_API_KEY: '' }, ['list', '--status', 'abandoned', '--json']);
-  expect(JSON.parse(listed.stdout)).toHaveLength(2);
-  expect(callsFor('orphaned')).toBe(1);
+  expect(JSON.parse(listed.stdout).map(({ id }) => id)).toEqual(waiting);
+  const resumed = await autobuild(env, ['follow', killed.id]);
+  expect(resumed.stdout).toMatch(/pause, by autobuild[^]*for approval/);
 });

@@ -108,6 +108,8 @@ describe('a build that fails its only round', () => {
 test('guidance typed at the prompt reaches the planner, and an answer from elsewhere ends the question', async () => {
   const id = await awaitingApproval('tag-typed');
   const follow = launch(env, ['follow', id], { terminal: true });
+  // Typed before the question, so it must not approve the plan.
+  follow.child.stdin.write(`${DOWN}\r`);
   await follow.answer(/What now\?/, `${DOWN.repeat(2)}\r`);
   await follow.answer(/Guidance for the agents/, 'Count in twos\r');
   await follow.shows(/Wait 2, for approval[^]*What now\?/);
