@@ -132,7 +132,7 @@ test("a decision in bulk reaches the listed builds, and a model's escapes reach 
   expect((await cli('approve', ids[0], '--wait', '7')).stderr).toContain('it answers wait 7');
 
   const outcomes = await json('abandon', '--waiting-for', 'approval');
-  expect(outcomes.map(({ id, ok }) => ok && id).sort()).toEqual(ids.toSorted());
+  expect(new Set(outcomes.map(({ id, ok }) => ok && id))).toEqual(new Set(ids));
   const [{ by }] = await service.events(ids[1], 'decision');
   expect(by).toContain(userInfo().username);
 });
