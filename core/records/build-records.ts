@@ -69,8 +69,8 @@ export class BuildRecords {
     return (await this.store.list('journal')).sort((a, b) => parseInt(a) - parseInt(b));
   }
 
-  emit(event: NewEvent): Promise<number> {
-    return this.events.append({ ...event, at: new Date().toISOString() });
+  emit(event: NewEvent, at = new Date().toISOString()): Promise<number> {
+    return this.events.append({ ...event, at });
   }
 
   async spend(): Promise<Spend> {
