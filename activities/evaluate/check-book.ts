@@ -31,11 +31,13 @@ export class CheckBook {
     { criterion, code, controlled }: Runnable,
     replayed: boolean,
   ): Promise<{ check: Check; shown: Shown }> {
-    const { records, key, stopping } = this.job;
+    const { records, key, stopping, ledger } = this.job;
     stopping.throwIfAborted();
     const grader = await this.grader();
     const { shown, ...run } = await grader[controlled ? 'replay' : 'prove']({ code, helpers: this.helpers });
     const check: Check = { criterion, code, ...run, replayed, controlled: controlled || run.outcome === 'proof' };
+    // A worker that froze meanwhile saw its timeouts expire, and must not record that as the app's failure.
+    await ledger.write();
     await records.check(key, name).write(check);
     const told = { proof: 'holds', weak: 'passes but proves nothing', failed: 'fails' }[check.outcome];
     await records.emit({

@@ -51,7 +51,12 @@ async function grade(job: Job, dossier: Dossier, setting: () => AppSetting): Pro
   }
   try {
     const stored = job.records.inspection(job.key);
-    if (!(await stored.find())) await stored.create(await inspect(job, dossier, grader.get));
+    if (!(await stored.find())) {
+      const seen = await inspect(job, dossier, grader.get);
+      // To a worker that froze meanwhile, the app seems not to have started in time.
+      await job.ledger.write();
+      await stored.create(seen);
+    }
     const inspection = await stored.read();
     if (inspection.bootFailure !== undefined) return { ...inspection, ...notStarted(dossier, job.state.waived) };
     const book = new CheckBook(job, runningGrader, dossier.kept);

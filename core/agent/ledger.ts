@@ -27,6 +27,10 @@ export interface LedgerTerms {
   onWarning?: () => void;
 }
 
+const PULSE_MS = 1000;
+/** A process whose timers are this late was frozen, not working. */
+const FROZEN_MS = 5000;
+
 /**
  * A build's money and working time, held by one attempt. Every change is the next entry of a create-if-absent log, so an
  * attempt that was displaced fails at its reservation, before it can spend.
@@ -36,6 +40,8 @@ export class Ledger {
   private writing: Promise<unknown> = Promise.resolve();
   private workingSince = performance.now();
   private idleWaits = 0;
+  private pulseAt = performance.now();
+  private pulse?: NodeJS.Timeout;
 
   private constructor(
     private readonly records: BuildRecords,
@@ -57,11 +63,20 @@ export class Ledger {
         { ...before, heldUsd: before.heldUsd + before.reservedUsd, reservedUsd: 0 },
         length,
       );
-      if (await ledger.tryToWrite()) return ledger;
+      if (!(await ledger.tryToWrite())) continue;
+      ledger.pulse = setInterval(() => ledger.skipFrozenTime(), PULSE_MS).unref();
+      return ledger;
     }
   }
 
+  private skipFrozenTime(): void {
+    const now = performance.now();
+    if (now - this.pulseAt > FROZEN_MS) this.workingSince = Math.min(now, this.workingSince + now - this.pulseAt);
+    this.pulseAt = now;
+  }
+
   get spend(): Spend {
+    this.skipFrozenTime();
     const working = this.idleWaits ? 0 : performance.now() - this.workingSince;
     return { ...this.totals, workedMs: Math.max(0, this.totals.workedMs + working) };
   }
@@ -88,7 +103,10 @@ export class Ledger {
     const fit = fitCall(spec, size, this.terms.budgetUsd - committedUsd(this.totals));
     if (!fit) return undefined;
     this.totals.reservedUsd += fit.usd;
+    const askedAt = performance.now();
     await this.write();
+    // After a freeze, the write shows only that this attempt held the build before it.
+    if (performance.now() - askedAt > FROZEN_MS) await this.write();
     return fit;
   }
 
@@ -113,7 +131,12 @@ export class Ledger {
     }
   }
 
-  /** Records the working time so far. */
+  close(): Promise<void> {
+    clearInterval(this.pulse);
+    return this.write();
+  }
+
+  /** Records the working time so far. Throws `Displaced` if this attempt no longer holds the build. */
   async write(): Promise<void> {
     if (!(await this.tryToWrite())) throw new Displaced();
   }
