@@ -9,6 +9,7 @@ import { openStore } from '../core/store/open.js';
 import { connectClient } from '../worker/temporal/connect.js';
 import { startEmbeddedTemporal } from '../worker/temporal/embedded.js';
 import { ensureSearchAttributes } from '../worker/temporal/search-attributes.js';
+import { claimTempFolder } from '../worker/work-folder.js';
 import { tell } from './terminal/output.js';
 
 export interface Parts {
@@ -45,6 +46,7 @@ export async function startService(settings: Settings, parts: Parts, logger: Log
   }
 
   try {
+    stops.push(await claimTempFolder(join(settings.AUTOBUILD_HOME, 'tmp')));
     // Temporal starts while the other parts' modules load.
     const [temporal, apiModule, workerModule] = await Promise.all([
       embeds

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { readdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { takeLock } from '../core/machine/lock.js';
 import { deleteFolder } from '../core/sandbox/site.js';
@@ -35,5 +36,16 @@ export async function claimWorkFolder(root: string): Promise<{ folder: string; r
       await swept.then(sweep);
       await remove(folder).finally(() => lock.close());
     },
+  };
+}
+
+/** Puts this process's temporary files where the next one sweeps them up if it is killed. Gives the way back. */
+export async function claimTempFolder(root: string): Promise<() => Promise<void>> {
+  const [work, before] = [await claimWorkFolder(root), tmpdir()];
+  await mkdir(work.folder);
+  process.env.TMPDIR = work.folder;
+  return () => {
+    process.env.TMPDIR = before;
+    return work.release();
   };
 }
