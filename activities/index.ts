@@ -9,7 +9,7 @@ import type { Services } from './services.js';
 import { ship, type Shipment } from './ship/ship.js';
 import type { Child } from '../core/domain/measurement.js';
 import type { BuildState } from '../core/domain/state.js';
-import { stepActivity } from './step-activity.js';
+import { chore, stepActivity } from './step-activity.js';
 import { deliver } from './webhook.js';
 import type { WebhookMessage } from '../core/domain/webhook.js';
 
@@ -18,8 +18,8 @@ export function createActivities(services: Services) {
   return {
     control: {
       publish: (publication: Publication) => publish(services, publication),
-      agree: (id: string, state: BuildState) => agree(services, id, state),
-      ship: (shipment: Shipment) => ship(services, shipment),
+      agree: (id: string, state: BuildState) => chore(services, id, () => agree(services, id, state)),
+      ship: (shipment: Shipment) => chore(services, shipment.id, () => ship(services, shipment)),
       ...batchActivities(services),
       prepareChild: (id: string, child: Child) => prepareChild(services, id, child),
       concludeMeasurement: (id: string, stopped: boolean) => concludeMeasurement(services, id, stopped),

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { addAbortListener } from 'node:events';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Order } from '../core/domain/request.js';
@@ -35,8 +36,11 @@ export class Sites {
     private readonly logger: Logger,
   ) {}
 
-  /** Two attempts of one build can meet on a worker after an outage; the later one waits until the earlier has let go. */
-  use<T>(order: Order, work: (site: () => Site) => Promise<T>): Promise<T> {
+  /**
+   * Two attempts of one build can meet on a worker after an outage; the later one waits until the earlier has let go.
+   * `signal` ends only the wait.
+   */
+  use<T>(order: Order, signal: AbortSignal, work: (site: () => Site) => Promise<T>): Promise<T> {
     const place: Place = this.places.get(order.id) ?? {
       turns: pLimit(1),
       records: new BuildRecords(this.store, order.id),
@@ -49,8 +53,15 @@ export class Sites {
         store: place.records.store,
         hosts: order.hosts,
       }));
-    const run = (): Promise<T> => work(site).finally(() => (place.usedAt = Date.now()));
-    return place.turns(() => (this.sandboxes.isolated ? run() : this.sharedTurns(run)));
+    return new Promise<T>((resolve, reject) => {
+      const giveUp = addAbortListener(signal, () => reject(signal.reason));
+      const run = async (): Promise<T> => {
+        giveUp[Symbol.dispose]();
+        signal.throwIfAborted();
+        return work(site).finally(() => (place.usedAt = Date.now()));
+      };
+      place.turns(() => (this.sandboxes.isolated ? run() : this.sharedTurns(run))).then(resolve, reject);
+    });
   }
 
   private sweep(): void {

@@ -3,10 +3,22 @@ import type { Activities } from '../activities/index.js';
 import { type StepInput, type StepOutcome, TASK_QUEUES } from '../core/domain/workflow-names.js';
 
 /** No limit on attempts: outages, lost workers and deploys all use them up. Activities bound their own bugs. */
-const retry = { initialInterval: '500ms', maximumInterval: '10s' } as const;
+const retry = { initialInterval: '500ms', maximumInterval: '5s' } as const;
+/** With the longest pause between attempts, this is how long a lost worker delays a step. */
+const heartbeatTimeout = '10s';
 
 export const control = (summary: string, startToCloseTimeout: '10s' | '1m' = '10s'): Activities['control'] =>
   proxyActivities<Activities['control']>({ taskQueue: TASK_QUEUES.control, startToCloseTimeout, retry, summary });
+
+/** For what may take long, such as shipping a large repository. */
+export const chore = (summary: string): Pick<Activities['control'], 'agree' | 'ship'> =>
+  proxyActivities<Activities['control']>({
+    taskQueue: TASK_QUEUES.control,
+    startToCloseTimeout: '1h',
+    heartbeatTimeout,
+    retry,
+    summary,
+  });
 
 type StepActivities = Activities['agents'] & Activities['evaluations'];
 export type StepName = keyof StepActivities;
@@ -29,7 +41,7 @@ export function startStep<Name extends StepName>(
     taskQueue: name === 'evaluate' ? TASK_QUEUES.evaluations : TASK_QUEUES.agents,
     // A build's own time limit bounds a step; heartbeats find a lost worker.
     startToCloseTimeout: '400d',
-    heartbeatTimeout: '10s',
+    heartbeatTimeout,
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     retry,
     summary,

@@ -1,11 +1,12 @@
 // The machinery under the story: steps that survive obstacles, waits, and the two ways in which a build ends.
-import { CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
 import { durationMs, durationText } from '../core/domain/duration.js';
 import type { NewEvent } from '../core/domain/events.js';
 import type { RoundSummary } from '../core/domain/round.js';
 import { type BuildState, type Obstacle, stepKey } from '../core/domain/state.js';
 import type { BuildInput, BuildRules, StepOutcome } from '../core/domain/workflow-names.js';
-import { control, startStep, type StepName, type StepResult } from './activity-proxies.js';
+import { chore, startStep, type StepName, type StepResult } from './activity-proxies.js';
+import { historyIsLong, historyIsTooLong } from './history-size.js';
 import { Publisher } from './publisher.js';
 import { decide, listenForDecisions } from './signals.js';
 import { watchedStep } from './watched-step.js';
@@ -15,7 +16,6 @@ export interface Ending {
   costUsd: number;
 }
 
-const EVENTS_PER_HISTORY = 1000;
 const LONGEST_PROBE_GAP_MS = 600_000;
 const YEAR_MS = 365 * 86_400_000;
 /** A step starts a little after its timer, so at the limit the ledger can be this far short of it. */
@@ -76,7 +76,7 @@ export class BuildRun {
   private async ship(round: number): Promise<BuildState['shipped']> {
     for (;;) {
       this.update({ phase: 'ship', ending: 'ship' });
-      const outcome = await control(`Ship round ${round}`, '1m').ship({ id: this.input.id, state: this.state, round });
+      const outcome = await chore(`Ship round ${round}`).ship({ id: this.input.id, state: this.state, round });
       if (outcome.kind === 'done') return { round, commit: outcome.result };
       this.update({ ending: null });
       await this.awaitAnswer(outcome.obstacle);
@@ -84,8 +84,12 @@ export class BuildRun {
     }
   }
 
-  sealContract(): Promise<void> {
-    return control(`Seal the contract for sprint ${this.state.sprint}`).agree(this.input.id, this.state);
+  async sealContract(): Promise<void> {
+    for (;;) {
+      const outcome = await chore(`Seal the contract for sprint ${this.state.sprint}`).agree(this.input.id, this.state);
+      if (outcome.kind === 'done') return;
+      await this.wait(outcome.obstacle);
+    }
   }
 
   /** Runs a step to its result, through any number of waits. Each time it continues from its last turn. */
@@ -106,13 +110,13 @@ export class BuildRun {
     };
 
     for (;;) {
+      if (historyIsLong()) await this.startNewHistory();
       const timedOut = this.state.halt === 'time';
       this.stopIfDecided();
       this.update({ phase: name, ...(timedOut && { halt: null }) }, announcement);
       announcement = undefined;
       await this.publisher.published();
       this.stopIfDecided();
-      if (workflowInfo().historyLength > EVENTS_PER_HISTORY) await continueAsNew({ ...this.input, state: this.state });
 
       const obstacle = this.ownObstacle(timedOut);
       const outcome = obstacle ? ({ kind: 'parked', obstacle } as const) : await attempt(false);
@@ -124,6 +128,13 @@ export class BuildRun {
       if (outcome.obstacle.retryInMs === undefined) await this.wait(outcome.obstacle);
       else if (!this.state.halt) await this.waitOutOutage(outcome.obstacle, () => attempt(true));
     }
+  }
+
+  /** A signal has changed the state by the time that it is published, so the state is all that must be carried over. */
+  private async startNewHistory(): Promise<void> {
+    await this.publisher.published();
+    this.stopIfDecided();
+    await continueAsNew({ ...this.input, state: this.state });
   }
 
   private ownObstacle(timedOut: boolean): Obstacle | undefined {
@@ -176,7 +187,9 @@ export class BuildRun {
       !(await condition(this.isAnswered, gapMs, { summary: `Waiting out an outage (${obstacle.reason})` }))
     ) {
       const outcome = await probe();
-      const askedMs = outcome.kind === 'parked' ? outcome.obstacle.retryInMs : undefined;
+      const met = outcome.kind === 'parked' ? outcome.obstacle : undefined;
+      if (met && met.retryInMs === undefined) return this.wait(met);
+      const askedMs = historyIsTooLong() ? undefined : met?.retryInMs;
       gapMs = askedMs && Math.max(askedMs, Math.min(gapMs * 1.5, LONGEST_PROBE_GAP_MS));
     }
     if (!this.state.ending) this.update({ status: 'running', wait: null });

@@ -3,6 +3,7 @@ import { durationText } from '../core/domain/duration.js';
 import { messageOf } from '../core/domain/errors.js';
 import { oneLine } from '../core/domain/text.js';
 import type { StepOutcome } from '../core/domain/workflow-names.js';
+import { historyIsTooLong } from './history-size.js';
 import type { Publisher } from './publisher.js';
 
 /** How often the cost that Temporal shows is renewed during a step. */
@@ -26,7 +27,7 @@ export async function watchedStep<Result>(
     .then((ended) => (outcome = ended));
 
   const leftMs = (): number => publisher.state.limits.timeLimitMs - publisher.latest.workedMs;
-  const isOver = (): boolean => !!(outcome ?? publisher.state.halt ?? publisher.state.ending);
+  const isOver = (): boolean => !!(outcome ?? publisher.state.halt ?? publisher.state.ending) || historyIsTooLong();
   let deadline = Date.now() + leftMs();
   for (;;) {
     const summary = `Working time left: ${durationText(deadline - Date.now())}`;

@@ -1,20 +1,16 @@
 // Turns a graded commit into a repository that its owner can carry on with. The graded code is not touched.
-import { Context } from '@temporalio/activity';
 import { exportSuite } from '../../core/checks/export.js';
 import { criteriaMarkdown } from '../../core/domain/contract.js';
-import { messageOf, Outage } from '../../core/domain/errors.js';
 import { idsWith, type Round } from '../../core/domain/round.js';
 import { specMarkdown } from '../../core/domain/spec.js';
 import type { BuildState } from '../../core/domain/state.js';
 import { oneLine } from '../../core/domain/text.js';
 import { standing } from '../../core/domain/verdict.js';
 import { PROOFS_FOLDER } from '../../core/domain/work.js';
-import type { StepOutcome } from '../../core/domain/workflow-names.js';
 import { outsideServicesOf } from '../../core/outside-services.js';
 import { BuildRecords } from '../../core/records/build-records.js';
 import { addCommit, listFiles, readCommitFile } from '../../core/sandbox/git/repository.js';
 import type { Services } from '../services.js';
-import { TRIES_FOR_OUR_BUGS } from '../step-activity.js';
 import { envExample, withRunSection } from './readme.js';
 
 export interface Shipment {
@@ -42,7 +38,9 @@ async function contractsMarkdown(records: BuildRecords, round: Round): Promise<s
   return `${['# Contracts', ...(inherited.length ? [`## Inherited\n\n${criteriaMarkdown(inherited)}`] : []), ...sections].join('\n\n')}\n`;
 }
 
-async function commitShipment(records: BuildRecords, { state, round: number }: Shipment): Promise<string> {
+/** Gives the shipped commit. */
+export async function ship({ store: root }: Services, { id, state, round: number }: Shipment): Promise<string> {
+  const records = new BuildRecords(root, id);
   const { store } = records;
   const [order, round, spec] = await Promise.all([
     records.order.read(),
@@ -79,20 +77,4 @@ async function commitShipment(records: BuildRecords, { state, round: number }: S
   };
   const message = `Add the proofs and how to run the app\n\nThe code is that of ${commit.slice(0, 12)}, graded ${round.verdict}.`;
   return addCommit(store, { parent: commit, files, message });
-}
-
-export async function ship(
-  { store, logger }: Services,
-  shipment: Shipment,
-): Promise<Exclude<StepOutcome<string>, { kind: 'stopped' }>> {
-  try {
-    return { kind: 'done', result: await commitShipment(new BuildRecords(store, shipment.id), shipment) };
-  } catch (error) {
-    if (error instanceof Outage || Context.current().info.attempt < TRIES_FOR_OUR_BUGS) throw error;
-    logger.error({ build: shipment.id, err: error }, 'Shipping failed');
-    return {
-      kind: 'parked',
-      obstacle: { reason: 'error', detail: oneLine(`Shipping failed: ${messageOf(error)}`, 600) },
-    };
-  }
 }

@@ -102,3 +102,6 @@ export type StepOutcome<Result> =
   | { kind: 'parked'; obstacle: Obstacle }
   /** It was told to stop, or its probe succeeded. Nothing stands in its way. */
   | { kind: 'stopped' };
+
+/** Of a step that calls no model, and so is never told to stop. */
+export type ChoreOutcome<Result> = Exclude<StepOutcome<Result>, { kind: 'stopped' }>;
