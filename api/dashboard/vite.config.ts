@@ -1,6 +1,9 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'vite';
 
+// A build made for the tests stays in dist/, so it must be the one that users get.
+process.env.NODE_ENV = 'production';
+
 export default defineConfig({
   plugins: [react()],
   build: {

@@ -1,4 +1,5 @@
 // A build's report: one HTML file that opens offline and runs no script.
+import { readFile } from 'node:fs/promises';
 import { Liquid } from 'liquidjs';
 import { describeBuild } from '../domain/build.js';
 import { durationText } from '../domain/duration.js';
@@ -15,6 +16,9 @@ import { exactDollars, grouped, OUTCOME_WORDS, percent, RESULT_WORDS, TOKEN_CLAS
 
 /** Characters of code and output, shared among all the checks shown. */
 const CHECK_TEXT = 3_000_000;
+
+/** The font packages are only installed for development, so the files come from the built dashboard. */
+const fontOf = (name: string): Promise<string> => readFile(packagePath(`dist/dashboard/assets/${name}.woff2`), 'base64');
 
 /** Keeps both ends, since an error is usually at one of them. */
 function clip(text: string, length: number): string {
@@ -54,10 +58,12 @@ export async function reportHtml(records: BuildRecords): Promise<string> {
     ...[...findings.criteria, ...findings.bugs].flatMap((finding) => finding.checks),
     ...findings.overrides.map(({ check }) => check),
   ];
-  const [pictures, services, contract] = await Promise.all([
+  const [pictures, services, contract, text, stencil] = await Promise.all([
     inlinePictures(records.store, [...round.screenshots, ...screenshotsByWorth(checks)]),
     outsideServicesOf(records.store, round.commit),
     records.criteria(round.sprint),
+    fontOf('schibsted-grotesk-latin-wght-normal'),
+    fontOf('big-shoulders-stencil-latin-700-normal'),
   ]);
   const unbuilt = spec?.sprints.slice(round.sprint) ?? [];
   const globals = {
@@ -78,6 +84,7 @@ export async function reportHtml(records: BuildRecords): Promise<string> {
     rubrics: [...new Map(rounds.flatMap(({ scores }) => scores.map((score) => [score.id, score] as const))).values()],
     pictures: Object.fromEntries(pictures),
     textLength: Math.min(8000, Math.floor(CHECK_TEXT / (2 * checks.length))),
+    fonts: { text, stencil },
     tokenClasses: TOKEN_CLASSES,
     words: { result: RESULT_WORDS, outcome: OUTCOME_WORDS, tokens: TOKEN_CLASS_WORDS },
   };
