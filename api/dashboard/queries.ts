@@ -4,7 +4,7 @@ import { useSearchParams } from 'wouter';
 import type { Build } from '../../core/domain/build.js';
 import type { Round } from '../../core/domain/round.js';
 import { hasEnded } from '../../core/domain/state.js';
-import type { Brief, Me } from '../schemas.js';
+import type { Brief, Me, StepList } from '../schemas.js';
 import { api } from './session.js';
 
 export const meQuery: UseQueryOptions<Me> = { queryKey: ['me'], queryFn: () => api().me(), staleTime: Infinity };
@@ -32,6 +32,13 @@ export const useBrief = ({ id, updatedAt, card }: Build): UseQueryResult<Brief> 
     queryFn: () => api().brief(id),
     placeholderData: (earlier) => (card?.reason === 'approval' ? undefined : earlier),
     gcTime: 10_000,
+  });
+
+export const useSteps = (build: Build): UseQueryResult<StepList> =>
+  useQuery({
+    queryKey: ['steps', build.id],
+    queryFn: () => api().steps(build.id),
+    refetchInterval: pollingFor(build, 5000),
   });
 
 /** The round that the address names, else the one that shipped, else the latest. */

@@ -12,13 +12,15 @@ import { packagePath } from '../package-root.js';
 import type { BuildRecords } from '../records/build-records.js';
 import { findingsOf } from './findings.js';
 import { inlinePictures } from './pictures.js';
+import { withoutValues } from './redact.js';
 import { exactDollars, grouped, OUTCOME_WORDS, percent, RESULT_WORDS, TOKEN_CLASS_WORDS } from './wording.js';
 
 /** Characters of code and output, shared among all the checks shown. */
 const CHECK_TEXT = 3_000_000;
 
 /** The font packages are only installed for development, so the files come from the built dashboard. */
-const fontOf = (name: string): Promise<string> => readFile(packagePath(`dist/dashboard/assets/${name}.woff2`), 'base64');
+const fontOf = (name: string): Promise<string> =>
+  readFile(packagePath(`dist/dashboard/assets/${name}.woff2`), 'base64');
 
 /** Keeps both ends, since an error is usually at one of them. */
 function clip(text: string, length: number): string {
@@ -47,7 +49,8 @@ function screenshotsByWorth(checks: Check[]): string[] {
 
 /** Reports on the round that shipped, else on the best one. */
 export async function reportHtml(records: BuildRecords): Promise<string> {
-  const facts = await records.facts();
+  const stored = await records.facts();
+  const facts = stored && { ...stored, rounds: withoutValues(stored.rounds, stored.order.settings) };
   const build = facts && describeBuild(facts);
   const round = facts?.rounds.find(({ number }) => number === build?.bestRound);
   if (!facts || !round) throw new UserError('There is no report yet: ask again once a round has been graded.');

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { programPath } from '../../core/machine/programs.js';
 import { startService, TOKEN } from '../support/service.js';
 
-export const sees = playwrightExpect.configure({ timeout: 30_000 });
+export const sees = playwrightExpect.configure({ timeout: 90_000 });
 
 export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true };
 

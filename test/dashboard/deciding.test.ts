@@ -1,6 +1,6 @@
 // Real workflows, driven from the dashboard alone.
 import { expect, test } from 'vitest';
-import { after, spec, submit } from '../../simulator/turns.js';
+import { after, review, spec, submit } from '../../simulator/turns.js';
 import { HOSTILE, png } from '../report/seed.js';
 import { counterFinding, counterRun, counterScript, counterSpec } from '../support/counter.js';
 import { gate, until } from '../support/service.js';
@@ -52,7 +52,10 @@ test('on a phone, a reviewer reads the card, waives a criterion, previews what s
 
 test('the form starts a build whose plan is approved, a stale tap does nothing, and abandoning asks first', async () => {
   const { api, model } = service();
-  model.add('with a plan', { ...counterScript('lean'), plan: (run) => [spec({ ...counterSpec(), summary: `Plan ${run} ${HOSTILE}` })] });
+  model.add('with a plan', {
+    ...counterScript('lean'),
+    plan: (run) => [spec({ ...counterSpec(), summary: `Plan ${run} ${HOSTILE}` })],
+  });
   const page = await open('/new');
   await page.getByLabel('What should it build?').fill('A counter with a plan');
   await page.getByLabel('Let me approve the plan').check();
@@ -102,7 +105,15 @@ test('a running build shows its activity, and is steered, paused and resumed', a
   const [reached, held] = [gate(), gate()];
   const [write] = counterScript().generate(1);
   const hold = () => (reached.open(), held.opened);
-  const id = await service().start('steered', { generate: [[after(hold, write), { error: { status: 401, type: 'authentication_error', message: 'No.' } }, submit(counterRun)]] });
+  const id = await service().start('steered', {
+    generate: [
+      [
+        after(hold, write),
+        { error: { status: 401, type: 'authentication_error', message: 'No.' } },
+        submit(counterRun),
+      ],
+    ],
+  });
   const page = await open(`/builds/${id}`);
   await reached.opened;
   await sees(page.getByText('Building', { exact: true })).toBeVisible();
@@ -115,9 +126,23 @@ test('a running build shows its activity, and is steered, paused and resumed', a
   await sees(page.getByText('The build pauses once')).toBeVisible();
   held.open();
   await sees(page.getByRole('heading', { name: 'Paused' })).toBeVisible();
+  await sees(page.getByText('The build pauses once')).toBeHidden();
   await button(page, 'Resume').click();
   await until('the guidance', () => service().model.toldTo('steered', 'generate').includes('Use larger digits.'));
   for (const { text } of await service().events(id, 'decision')) {
     await sees(page.getByRole('region', { name: 'Activity' })).toContainText(text);
   }
+});
+
+test('a disputed contract can be read from its card', async () => {
+  const script = {
+    ...counterScript('full'),
+    review: [[review('Too vague.')]],
+    propose: [counterScript('full').propose[0]],
+  };
+  const page = await open(`/builds/${await service().start('disputed', script, { density: 'full' })}`);
+  await sees(page.getByRole('region', { name: 'Decision' })).toContainText('Too vague.');
+  await link(page, 'Read the last proposal').click();
+  await sees(page.getByLabel('Step')).toHaveValue('006-propose');
+  await sees(page.getByRole('region', { name: 'Transcripts' })).toContainText('raises the count by one');
 });

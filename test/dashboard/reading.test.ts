@@ -55,17 +55,37 @@ test('every view and the saved report show hostile text as text, and fit a phone
     criteria: [criterion('C1', 'pass', text, text), criterion('C2', 'fail', text, text), criterion('C3', 'unproven')],
     bugs: [{ severity: 'minor', finding: text }],
     scores: [{ id: 'craft', name: HOSTILE, weight: 1, threshold: 5, score: 1, reasoning: text }],
-    checks: [check('C1', 'failed'), check('C1', 'proof'), check('C2', 'failed', { text, screenshots: ['evidence/shot.png'] })],
+    checks: [
+      check('C1', 'failed'),
+      check('C1', 'proof'),
+      check('C2', 'failed', { text, screenshots: ['evidence/shot.png'] }),
+    ],
   };
   const files = { 'page.html': text };
-  const records = await seedBuild(store(), { request: { prompt: text }, spec: specOf(HOSTILE, [text]), rounds: [round], files });
+  const records = await seedBuild(store(), {
+    request: { prompt: text },
+    spec: specOf(HOSTILE, [text]),
+    rounds: [round],
+    files,
+  });
   await records.emit({ type: 'notice', text });
-  const content = [{ type: 'text', text }, { type: 'tool_use', id: 'call', name: HOSTILE, input: { code: text } }];
+  const content = [
+    { type: 'text', text },
+    { type: 'tool_use', id: 'call', name: HOSTILE, input: { code: text } },
+  ];
   const reply = { type: 'reply', at: new Date().toISOString(), context: 0, promptTokens: 1, outputTokens: 1 };
   await records.journal('002-generate').append({ ...reply, content });
 
   const page = await open(`/builds/${records.id}`, { ...PHONE, colorScheme: 'dark' });
-  const shown = { Activity: text, Spec: text, Scores: text, Changes: `+${text}`, Cost: '$2.50', Transcripts: text, Contract: text };
+  const shown = {
+    Activity: text,
+    Spec: text,
+    Scores: text,
+    Changes: `+${text}`,
+    Cost: '$2.50',
+    Transcripts: text,
+    Contract: text,
+  };
   for (const [name, words] of Object.entries(shown)) {
     await link(page, name).tap();
     await sees(page.getByRole('region', { name })).toContainText(words);

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { Link, useSearchParams } from 'wouter';
+import { Link, useSearch } from 'wouter';
 import type { Build } from '../../../core/domain/build.js';
 import { hasEnded } from '../../../core/domain/state.js';
 import { dollars } from '../../../core/domain/text.js';
@@ -33,14 +33,13 @@ function Tabs({ build, tab }: { build: Build; tab?: string }): ReactNode {
   // Chosen once: the view must not change under the reader when the build moves on.
   const [first] = useState(build.rounds.length > 0 && build.status !== 'running' ? 'contract' : 'activity');
   const current = TABS.find(({ path }) => path === tab) ?? TABS.find(({ path }) => path === first);
-  const round = useSearchParams()[0].get('round');
-  const search = round ? `?${new URLSearchParams({ round })}` : '';
+  const search = useSearch();
 
-  // A link to a round lies above the tabs, which on a phone are then out of sight.
+  // A link to a round or a step lies above the tabs, which on a phone are then out of sight.
   const tabs = useRef<HTMLElement>(null);
   useEffect(() => {
     if (tab) tabs.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
-  }, [tab, round]);
+  }, [tab, search]);
 
   return (
     <div>
@@ -48,7 +47,7 @@ function Tabs({ build, tab }: { build: Build; tab?: string }): ReactNode {
         {TABS.map(({ name, path }) => (
           <Link
             key={path}
-            href={`/builds/${build.id}/${path}${search}`}
+            href={`/builds/${build.id}/${path}${search && `?${search}`}`}
             aria-current={path === current?.path ? 'page' : undefined}
           >
             {name}
@@ -94,7 +93,7 @@ function Heading({ build }: { build: Build }): ReactNode {
 
 export function BuildPage({ id, tab }: { id: string; tab?: string }): ReactNode {
   const query = useQuery(buildQuery(id));
-  const decisions = useDecisions(id);
+  const decisions = useDecisions(id, query.data?.card?.wait);
   if (query.error instanceof ApiError && query.error.status === 404) {
     return (
       <>

@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import type { Build } from '../../../core/domain/build.js';
 import type { DecisionCard } from '../../../core/domain/card.js';
 import { Fold } from '../parts/fold.js';
 import { Loaded } from '../parts/loaded.js';
-import { useBrief } from '../queries.js';
+import { useBrief, useSteps } from '../queries.js';
 import { moment, WAIT_WORDS } from '../words.js';
 import { Abandon } from './decision-parts.js';
 import { PunchCard } from './punch-card.js';
@@ -31,6 +32,11 @@ const PlanToApprove = ({ build }: { build: Build }): ReactNode => (
   </Loaded>
 );
 
+function ProposalLink({ build }: { build: Build }): ReactNode {
+  const step = useSteps(build).data?.steps.findLast(({ phase }) => phase === 'propose');
+  return step && <Link href={`/builds/${build.id}/transcripts?step=${step.key}`}>Read the last proposal</Link>;
+}
+
 /** Every button names the wait that the reader saw, so a stale tap answers no later one. */
 export function Card({
   build,
@@ -48,6 +54,7 @@ export function Card({
         <h2>{WAIT_WORDS[card.reason]}</h2>
         <p className="prose">{card.why}</p>
         {card.reason === 'approval' && <PlanToApprove build={build} />}
+        {card.reason === 'contract' && <ProposalLink build={build} />}
         {failures.length > 0 && listOf(failures.slice(0, FAILURES_IN_VIEW))}
         {failures.length > FAILURES_IN_VIEW && (
           <Fold summary="More that fails">{listOf(failures.slice(FAILURES_IN_VIEW))}</Fold>
@@ -59,7 +66,9 @@ export function Card({
       </div>
       <div className="stack choices">
         <RetryForm build={build} card={card} decisions={decisions} />
-        <p>{card.ship ?? 'There is nothing to ship until a round has been graded.'}</p>
+        <p>
+          <b>Or end it.</b> {card.ship ?? 'There is nothing to ship until a round has been graded.'}
+        </p>
         <div className="fields">
           <button disabled={decisions.busy || !card.ship} onClick={() => decisions.send({ name: 'ship', wait })}>
             Ship

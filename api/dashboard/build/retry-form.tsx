@@ -35,10 +35,12 @@ export function RetryForm({
   );
   return (
     <form className="stack" onSubmit={submit}>
-      <p>{card.retry}</p>
+      <p>
+        <b>Go on.</b> {card.retry}
+      </p>
       <GuidanceField decisions={decisions} label="Guidance (optional)" />
       <details className="fold" open={card.reason === 'budget' || card.reason === 'time'}>
-        <summary>{card.waivable.length > 0 ? 'Waive criteria, set limits, sign' : 'Set limits, sign'}</summary>
+        <summary>{card.waivable.length > 0 ? 'Waive criteria or change limits' : 'Change limits'}</summary>
         <div className="stack">
           {card.waivable.length > 0 && (
             <fieldset className="row">

@@ -15,6 +15,12 @@ const DONE: Record<DecisionName, string> = {
   resume: 'Sent: resume.',
 };
 
+/** `wait` is the one that the build is at now. Under a later card there is no receipt: it would seem to answer that one. */
+function receiptFor(sent: Decision, wait: number | undefined): string {
+  if (wait === undefined) return DONE[sent.name];
+  return wait === sent.wait ? `${DONE[sent.name]} It takes effect when a worker picks it up.` : '';
+}
+
 /** It outlives each card, so a wait that ends under the reader's thumb takes neither their words nor the refusal. */
 export interface Decisions {
   send: (decision: Decision) => void;
@@ -27,7 +33,7 @@ export interface Decisions {
   setName: (name: string) => void;
 }
 
-export function useDecisions(id: string): Decisions {
+export function useDecisions(id: string, wait: number | undefined): Decisions {
   const [guidance, setGuidance] = useState('');
   const [name, setName] = useState(() => localStorage.getItem(STORED_NAME) ?? '');
   const sending = useMutation({
@@ -40,14 +46,12 @@ export function useDecisions(id: string): Decisions {
     onSettled: () => queryClient.invalidateQueries({ queryKey: buildQuery(id).queryKey }),
   });
 
-  const { data: build, variables: sent } = sending;
-  const unheard = sent?.wait !== undefined && build?.card?.wait === sent.wait && sent.name !== 'steer';
-  const done = sent && build ? DONE[sent.name] + (unheard ? ' It takes effect when a worker picks it up.' : '') : '';
+  const sent = sending.isSuccess && sending.variables;
   return {
     send: sending.mutate,
     busy: sending.isPending,
     error: sending.error,
-    outcome: sending.isPending ? 'Sending…' : done,
+    outcome: sending.isPending ? 'Sending…' : sent ? receiptFor(sent, wait) : '',
     guidance,
     setGuidance,
     name,

@@ -32,10 +32,10 @@ export function Options({ offer: { models, presets, defaults, allowedHosts } }: 
             {modelOptions}
           </select>
         </Field>
-        <Field label="Cap in dollars" hint="It waits for you rather than spend more.">
+        <Field label="Cap in dollars" hint="At the cap, it waits for you.">
           <input name="budgetUsd" {...DOLLARS} defaultValue={defaults.budgetUsd} required />
         </Field>
-        <Field label="Working time" hint="Such as 90m or 6h. Waits do not count.">
+        <Field label="Working time" hint="Such as 90m or 6h.">
           <input name="timeLimit" defaultValue={defaults.timeLimit} required />
         </Field>
         <Field label="Scope">

@@ -1,10 +1,12 @@
 import type { ReactNode } from 'react';
 import type { Verdict } from '../../../core/domain/round.js';
 
+const LONG_TITLE = 40;
+
 export const PageTitle = ({ children }: { children: string }): ReactNode => (
   <>
     <title>{`${children} – autobuild`}</title>
-    <h1>{children}</h1>
+    <h1 className={children.length > LONG_TITLE ? 'long' : undefined}>{children}</h1>
   </>
 );
 

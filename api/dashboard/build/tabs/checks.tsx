@@ -18,7 +18,11 @@ function Evidence({
       {outcome === 'weak' && <p className="prose">{reason}</p>}
       <Screenshots id={id} paths={screenshots} of={`the check of ${criterion}`} />
       <pre>{code}</pre>
-      {(output || reason) && <pre>{output || reason}</pre>}
+      {(output || reason) && (
+        <pre className="output" tabIndex={0}>
+          {output || reason}
+        </pre>
+      )}
       {trace && (
         <div className="row">
           <Download name={`${criterion}-trace.zip`} get={() => api().file(id, trace)}>

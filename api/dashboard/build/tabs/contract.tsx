@@ -48,7 +48,7 @@ function Results({ id, round, agreed }: { id: string; round: Round; agreed: Crit
           <pre>{round.bootFailure}</pre>
         </div>
       )}
-      <Screenshots id={id} paths={round.screenshots} of="the app" />
+
       <div>
         {criteria.map(({ finding, ...criterion }, at) => (
           <Line
@@ -77,7 +77,14 @@ function Results({ id, round, agreed }: { id: string; round: Round; agreed: Crit
 
 const GradedRound = ({ id, number, agreed }: { id: string; number: number; agreed: Criterion[] }): ReactNode => (
   <Loaded query={useQuery(roundQuery(id, number))} what="the round">
-    {(round) => <Results id={id} round={round} agreed={agreed} />}
+    {(round) => (
+      <div className="results">
+        <div className="stack roomy">
+          <Results id={id} round={round} agreed={agreed} />
+        </div>
+        <Screenshots id={id} paths={round.screenshots} of="the app" />
+      </div>
+    )}
   </Loaded>
 );
 

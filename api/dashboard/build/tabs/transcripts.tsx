@@ -5,7 +5,7 @@ import type { Build } from '../../../../core/domain/build.js';
 import { grouped } from '../../../../core/report/wording.js';
 import { Field, optionsOf } from '../../parts/form.js';
 import { Loaded } from '../../parts/loaded.js';
-import { pollingFor } from '../../queries.js';
+import { pollingFor, useSteps } from '../../queries.js';
 import { api } from '../../session.js';
 import { Entry } from './transcript-entry.js';
 
@@ -67,11 +67,7 @@ function Transcript({ build, step }: { build: Build; step: string }): ReactNode 
 
 export function Transcripts({ build }: { build: Build }): ReactNode {
   const [search, setSearch] = useSearchParams();
-  const list = useQuery({
-    queryKey: ['steps', build.id],
-    queryFn: () => api().steps(build.id),
-    refetchInterval: pollingFor(build, 5000),
-  });
+  const list = useSteps(build);
   return (
     <Loaded query={list} what="the steps">
       {({ steps }) => {
