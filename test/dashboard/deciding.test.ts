@@ -19,7 +19,7 @@ test('on a phone, a reviewer reads the card, waives a criterion, previews what s
   await sees(page.getByRole('img', { name: 'Screenshot 1 of the check of C1' })).toBeVisible();
   await expectSound(page);
 
-  await card.getByText('Waive criteria').tap();
+  await card.getByText('Waive criteria or change limits').tap();
   await card.getByLabel('Your name').fill('Ada');
   await card.getByLabel('New working time').fill('soon');
   await card.getByLabel('C1').check();

@@ -128,7 +128,7 @@ test('5,000 builds and 20,000 events come a page at a time, and filters survive 
   await page.getByLabel('Status').selectOption('Failed');
   await sees(rows).toHaveText([/Old app 7(?!\d{2})/]);
   await page.getByLabel('Status').selectOption('Any');
-  await page.getByLabel('Title').pressSequentially('BUSY one');
+  await page.getByLabel('Title').pressSequentially('BUSY');
   await sees(rows).toHaveCount(1);
   await link(page, 'The busy one').click();
 
@@ -145,5 +145,5 @@ test('5,000 builds and 20,000 events come a page at a time, and filters survive 
 
   await page.goBack();
   await page.goBack();
-  await sees(page.getByLabel('Title')).toHaveValue('BUSY one');
+  await sees(page.getByLabel('Title')).toHaveValue('BUSY');
 });

@@ -10,11 +10,17 @@ import { moment, standingOf } from '../words.js';
 import { FILTER_NAMES, Filters } from './filters.js';
 
 const MOST_TAGS = 6;
+const TYPING_PAUSE_MS = 200;
 
 const useBuilds = (query: Partial<BuildQuery>): UseQueryResult<BuildPage> =>
   useQuery({
     queryKey: ['builds', query],
-    queryFn: () => api().list(query),
+    async queryFn({ signal }) {
+      // A search reads every build, so it waits for a pause in the typing.
+      if (query.q) await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
+      signal.throwIfAborted();
+      return api().list(query);
+    },
     placeholderData: keepPreviousData,
     refetchInterval: 4000,
   });
