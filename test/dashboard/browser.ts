@@ -22,7 +22,7 @@ export function useDashboard(options = {}) {
   return {
     service: () => service,
     /** A page of its own, which fails the test if it throws or breaks its content policy. */
-    async open(path, { token = TOKEN, ...device } = {}) {
+    open: async (path, { token = TOKEN, ...device } = {}) => {
       const context = await browser.newContext({ baseURL: service.api.url, ...device });
       const page = await context.newPage();
       const faults: string[] = [];

@@ -1,16 +1,14 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Build } from '../../../core/domain/build.js';
-import type { DecisionCard } from '../../../core/domain/card.js';
 import { Fold } from '../parts/fold.js';
 import { Loaded } from '../parts/loaded.js';
 import { useBrief, useSteps } from '../queries.js';
 import { moment, WAIT_WORDS } from '../words.js';
 import { Abandon } from './decision-parts.js';
 import { PunchCard } from './punch-card.js';
-import { RetryForm } from './retry-form.js';
+import { type CardProps, RetryForm } from './retry-form.js';
 import { Plan } from './tabs/spec.js';
-import type { Decisions } from './use-decisions.js';
 
 /** On a phone, more would push the buttons far down. */
 const FAILURES_IN_VIEW = 3;
@@ -38,15 +36,7 @@ function ProposalLink({ build }: { build: Build }): ReactNode {
 }
 
 /** Every button names the wait that the reader saw, so a stale tap answers no later one. */
-export function Card({
-  build,
-  card,
-  decisions,
-}: {
-  build: Build;
-  card: DecisionCard;
-  decisions: Decisions;
-}): ReactNode {
+export function Card({ build, card, decisions }: CardProps): ReactNode {
   const { wait, failures } = card;
   return (
     <section className="tag decision" aria-label="Decision">

@@ -7,21 +7,19 @@ import { DOLLARS, Field, onSubmit } from '../parts/form.js';
 import { GuidanceField } from './decision-parts.js';
 import type { Decisions } from './use-decisions.js';
 
+export interface CardProps {
+  build: Build;
+  card: DecisionCard;
+  decisions: Decisions;
+}
+
 function labelOf({ reason }: DecisionCard, guided: boolean): string {
   if (reason === 'approval') return guided ? 'Plan again' : 'Approve the plan';
   if (reason === 'contract') return guided ? 'Negotiate again' : 'Accept the contract';
   return reason === 'paused' ? 'Resume' : 'Retry';
 }
 
-export function RetryForm({
-  build,
-  card,
-  decisions,
-}: {
-  build: Build;
-  card: DecisionCard;
-  decisions: Decisions;
-}): ReactNode {
+export function RetryForm({ build, card, decisions }: CardProps): ReactNode {
   const guidance = decisions.guidance.trim() || undefined;
   const submit = onSubmit(({ text, number, all }) =>
     decisions.send({
