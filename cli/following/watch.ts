@@ -37,6 +37,8 @@ export class Watch {
   /** A private service has paused the build, not knowing that this command follows it. */
   private unwatchedPause?: 'seen' | 'answered';
   private shownWait?: number;
+  /** The answer is on its way, which takes a while where no worker is free. */
+  private answeredWait?: number;
 
   constructor(
     private readonly link: Link,
@@ -88,7 +90,7 @@ export class Watch {
     }
     if (this.unwatchedPause === 'seen') await this.resume();
     const current = this.readAt > 0 && !this.unwatchedPause;
-    return current && card ? this.attend(card) : false;
+    return current && card && card.wait !== this.answeredWait ? this.attend(card) : false;
   }
 
   private async showEvents(): Promise<void> {
@@ -103,6 +105,7 @@ export class Watch {
       if (event.type !== 'turn' && event.type !== 'check') this.readAt = 0;
       if (isPauseOfUnwatched(event)) this.unwatchedPause = 'seen';
       else if (mayEndPause(event)) this.unwatchedPause = undefined;
+      if (event.type === 'ignored') this.answeredWait = undefined;
       this.lastEvent = event.id;
     }
     if (events.length === PAGE) await this.showEvents();
@@ -155,10 +158,13 @@ export class Watch {
     if (!decision) return !overtaken;
 
     const { name, ...body } = decision;
-    await this.link.api.decide(this.build.id, name, { ...body, wait: card.wait, by: userName() }).catch((error) => {
+    try {
+      await this.link.api.decide(this.build.id, name, { ...body, wait: card.wait, by: userName() });
+      this.answeredWait = card.wait;
+    } catch (error) {
       if (!(error instanceof ApiError) || ![400, 409].includes(error.status)) throw error;
       this.progress.say(error.message, 'yellow');
-    });
+    }
     return false;
   }
 
