@@ -19,6 +19,8 @@ import type { Dossier } from './dossier.js';
 import { checkTool, claimsSchema, saveHelpersTool } from './tools.js';
 
 const MOST_SENT_BACK = 2;
+/** The evaluator's first turn would be to read a source this small, so it comes with the brief. */
+const SMALL_SOURCE = 24_000;
 
 const RESUMED =
   'This step was interrupted and has been resumed. Your checks and helpers are kept. Your copy of the app has started afresh, and your browser page is new.';
@@ -44,6 +46,7 @@ async function evaluatorBrief({ job, dossier, inspection, book }: Evaluation): P
   const diff = await diffCommits(records.store, previousCommit ?? null, work.commit);
   const text = await brief(job, 'evaluate/brief', {
     spec: dossier.spec,
+    kind: inspection.kind,
     state,
     open: criteria.filter((criterion) => !holds(criterion)),
     holding: criteria.filter(holds),
@@ -55,7 +58,7 @@ async function evaluatorBrief({ job, dossier, inspection, book }: Evaluation): P
     run: JSON.stringify({ ...work.run, accounts: undefined }),
     accounts: accountsText(work.run),
     sameCommit: previousCommit === work.commit,
-    diff: previousCommit ? diff : { stat: diff.stat, patch: '' },
+    diff: { ...diff, patch: previousCommit || diff.patch.length <= SMALL_SOURCE ? diff.patch : '' },
     isFirstLook: !previousCommit,
     accessibility: inspection.accessibility,
   });

@@ -30,7 +30,7 @@ export const checkTool = (book: CheckBook, criteria: Criterion[]): Tool =>
         criterion &&
           isFirst &&
           check.outcome === 'proof' &&
-          `Stay skeptical of ${id}: would this check fail if any part of "${oneLine(criterion.behavior, 200)}" were faked or broken? If not, check that part too.`,
+          `Stay skeptical of ${id}: would this check fail if any one part of the criterion were faked or broken? If not, check that part too.`,
       ];
       return { ...shown, text: [`${id}: ${shown.text}`, ...notes].filter(Boolean).join('\n\n') };
     },

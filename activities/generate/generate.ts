@@ -72,8 +72,7 @@ async function generateWith(job: Job, setting: () => AppSetting): Promise<Work> 
     key,
     role: 'generator',
     model: (state.escalated && order.strongerModel) || order.models.generator,
-    system: async () =>
-      render(job, 'generate/system', { kind: kind ?? null, preset: await presetFor(job, kind ?? 'fullstack') }),
+    system: async () => render(job, 'generate/system', { kind, preset: await presetFor(job, kind ?? 'fullstack') }),
     brief: () => generatorBrief(job, spec, before),
     finish: defineTool({
       name: 'submit_work',

@@ -22,7 +22,7 @@ export async function plan(job: Job): Promise<Pick<BuildState, 'plan' | 'sprints
       role: 'planner',
       model: order.models.planner,
       system: () => render(job, 'plan/system'),
-      brief: () => brief(job, 'plan/brief', { inSprints, rejected, earlierSpec, kind: order.kind ?? null }),
+      brief: () => brief(job, 'plan/brief', { inSprints, rejected, earlierSpec }),
       finish: defineTool({
         name: 'submit_spec',
         description: 'Hands in the product spec.',

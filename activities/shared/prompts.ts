@@ -31,10 +31,17 @@ const liquid = new Liquid({
 const filters = { fence, shorten, dollars, duration: durationText, spec: specMarkdown, criteria: criteriaMarkdown };
 for (const [name, filter] of Object.entries(filters)) liquid.registerFilter(name, filter);
 
+/** `kind` leaves out of a prompt what that kind of app has no use for. */
+type Variables = Record<string, unknown> & { kind?: AppKind };
+
 /** Renders `activities/NAME.md`. An unknown variable is an error; give `null` for one that is absent. */
-export async function render(job: Job, name: string, variables: object = {}): Promise<string> {
+export async function render(job: Job, name: string, variables: Variables = {}): Promise<string> {
   const { order, toolchain, state, provider } = job;
+  const kind = variables.kind ?? order.kind ?? null;
   const common = {
+    kind,
+    hasServer: kind !== 'cli',
+    hasPages: kind !== 'cli' && kind !== 'backend',
     order,
     toolchain,
     limits: { ...checkLimits, ...state.limits, COMMAND_TIMEOUT_MS },
@@ -43,12 +50,12 @@ export async function render(job: Job, name: string, variables: object = {}): Pr
     showExamples: uses(order, 'examples'),
     appModels: ['claude-haiku-5-5', 'claude-sonnet-5-6'].filter((id) => id in provider.models),
   };
-  const text = (await liquid.renderFile(name, { ...common, ...variables })) as string;
+  const text = (await liquid.renderFile(name, { ...variables, ...common })) as string;
   return text.trim();
 }
 
 /** Every brief opens with the user's own words and images. */
-export async function brief(job: Job, name: string, variables: object): Promise<UserBlock[]> {
+export async function brief(job: Job, name: string, variables: Variables): Promise<UserBlock[]> {
   const { records, order } = job;
   const origin = (await records.origin.find()) ?? null;
   const images = await Promise.all(

@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { withoutRepeats } from '../../core/checks/runner/snapshot-text.js';
+
+const cells = (count, state = () => 'empty') =>
+  Array.from({ length: count }, (_, at) => `  - gridcell "Column ${at + 1}: ${state(at + 1)}" [ref=e${at}]`).join('\n');
+
+test("a grid's like cells are shortened, and the one that differs is kept", () => {
+  expect(
+    withoutRepeats(cells(30, (column) => (column === 21 ? 'brick' : 'empty')))
+      .split('\n')
+      .slice(0, 5),
+  ).toEqual([
+    '  - gridcell "Column 1: empty" [ref=e0]',
+    '  - gridcell "Column 2: empty" [ref=e1]',
+    '  … 17 more, alike but for their numbers',
+    '  - gridcell "Column 20: empty" [ref=e19]',
+    '  - gridcell "Column 21: brick" [ref=e20]',
+  ]);
+});
+
+test('a short list is shown whole', () => {
+  expect(withoutRepeats(cells(11))).toBe(cells(11));
+});
