@@ -27,7 +27,13 @@ if (
 
 if (
   existsSync(join(root, 'api/dashboard')) &&
-  isStale('dist/dashboard/index.html', ['api/dashboard', 'core/domain', 'package-lock.json'])
+  isStale('dist/dashboard/index.html', [
+    'api/dashboard',
+    'api/client.ts',
+    'core/domain',
+    'core/report',
+    'package-lock.json',
+  ])
 ) {
   run('vite', 'build', 'api/dashboard', '--logLevel=warn');
 }

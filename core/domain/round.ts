@@ -16,7 +16,12 @@ export const Check = z.object({
   outcome: z.enum(['proof', 'weak', 'failed']),
   reason: z.string(),
   /** Keys within the build's part of the store. */
-  evidence: z.object({ screenshots: z.array(z.string()), trace: z.string().optional(), output: z.string() }),
+  evidence: z.object({
+    screenshots: z.array(z.string()),
+    trace: z.string().optional(),
+    otherTraces: z.array(z.string()).optional(),
+    output: z.string(),
+  }),
   /** Kept from an earlier round. */
   replayed: z.boolean(),
   /** It has failed against the blank app, in this round or an earlier one. */

@@ -12,7 +12,7 @@ function Evidence({
   id: string;
   check: Check;
 }): ReactNode {
-  const { trace, screenshots, output } = evidence;
+  const { trace, otherTraces = [], screenshots, output } = evidence;
   return (
     <>
       {outcome === 'weak' && <p className="prose">{reason}</p>}
@@ -28,6 +28,11 @@ function Evidence({
           <Download name={`${criterion}-trace.zip`} get={() => api().file(id, trace)}>
             Save the trace
           </Download>
+          {otherTraces.map((path, at) => (
+            <Download key={path} name={`${criterion}-user-${at + 2}-trace.zip`} get={() => api().file(id, path)}>
+              Save user {at + 2}'s trace
+            </Download>
+          ))}
           <span className="quiet">
             Step through it with <code>npx playwright show-trace FILE</code>.
           </span>
