@@ -139,7 +139,7 @@ export class BuildRun {
 
   private ownObstacle(timedOut: boolean): Obstacle | undefined {
     const { halt, limits } = this.state;
-    if (halt === 'paused') return { reason: 'paused', detail: 'A person paused the build.' };
+    if (halt === 'paused') return { reason: 'paused', detail: 'The build was paused.' };
     if (limits.timeLimitMs - this.publisher.latest.workedMs > (timedOut ? START_LAG_MS : 0)) return undefined;
     return { reason: 'time', detail: `The build has used its working time of ${durationText(limits.timeLimitMs)}.` };
   }

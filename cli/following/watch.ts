@@ -22,9 +22,6 @@ const PAGE = 500;
 const EVENTS_RECALLED = 20;
 const FAILURES_SHOWN = 5;
 
-/** An outage of the provider. The card shows it only by what it says of `retry`. */
-const clearsByItself = ({ retry }: DecisionCard): boolean => retry.startsWith('Tries again now');
-
 const mayEndPause = (event: BuildEvent): boolean =>
   event.type === 'decision' ? event.decision !== 'steer' : event.type === 'ignored' && event.decision === 'resume';
 
@@ -137,7 +134,7 @@ export class Watch {
       if (card.reason === 'approval' && spec) this.progress.say(`\n${indented(specMarkdown(spec))}`);
       this.progress.say(`\n${cardText(card)}\n`);
       const ruled = options.ifUnanswered && card.reason !== 'paused';
-      if (!asks && !ruled && !clearsByItself(card)) return true;
+      if (!asks && !ruled && !card.clearsByItself) return true;
       if (!asks) this.progress.say('This wait ends by itself, so the command goes on following.');
     }
     return asks && this.ask(card);

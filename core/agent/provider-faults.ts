@@ -19,7 +19,7 @@ const BAD_CONTEXT =
   /prompt is too long|thinking.? block|different conversation|cannot be modified|image|media_processing|compaction/i;
 
 const CURES: Record<number, string> = {
-  401: 'Set a valid ANTHROPIC_API_KEY on the workers.',
+  401: 'Set ANTHROPIC_API_KEY to a valid key, and start autobuild again.',
   403: "Check the key's permissions in the Anthropic Console.",
   404: 'Check that the model is open to this key, and ANTHROPIC_BASE_URL if it is set.',
 };

@@ -13,6 +13,7 @@ export const DecisionCard = z.object({
   reason: WaitReason,
   since: z.string(),
   why: z.string(),
+  clearsByItself: z.boolean().describe('An outage: the build goes on without a decision once it is over.'),
   failures: z.array(z.string()),
   waivable: z.array(z.string()),
   trend: z.array(
@@ -45,6 +46,7 @@ function shipMeans(round: Round, spec: Spec | null): string {
 
 function retryMeans(state: BuildState, wait: Wait): string {
   const { budgetUsd, timeLimitMs } = raisedLimits(state);
+  if (wait.retryInMs !== undefined) return 'Tries again now instead of later.';
   const goesOn = 'Continues from the turn where it stopped';
   const meanings: Record<WaitReason, string> = {
     rounds: `Grants ${plural(state.maxRounds, 'more round')} within the same budget. Add guidance, or waive criteria to go on without them.`,
@@ -52,7 +54,7 @@ function retryMeans(state: BuildState, wait: Wait): string {
     time: `${goesOn}, with the limit raised to ${durationText(timeLimitMs)} unless you give another.`,
     contract: 'Accepts the last proposal as the contract. With guidance, they negotiate again.',
     approval: 'Approves the plan. With guidance, the planner writes it again.',
-    provider: wait.retryInMs === undefined ? `${goesOn}; mend the cause first.` : 'Tries again now instead of later.',
+    provider: `${goesOn}; mend the cause first.`,
     stuck: `${goesOn}. Add guidance that gives the agent a way forward.`,
     error: `${goesOn}; mend the cause first.`,
     paused: `${goesOn}.`,
@@ -71,6 +73,7 @@ export function decisionCard(state: BuildState, rounds: Round[], spec: Spec | nu
     reason: wait.reason,
     since: wait.since,
     why: wait.detail,
+    clearsByItself: wait.retryInMs !== undefined,
     failures: atMost(last ? failuresOf(last).map((failure) => oneLine(failure, 400)) : []),
     waivable: last ? [...idsWith(last, 'fail'), ...idsWith(last, 'unproven')] : [],
     trend: rounds.slice(-MOST_SHOWN).map((graded) => {
