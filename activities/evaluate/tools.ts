@@ -27,10 +27,7 @@ export const checkTool = (book: CheckBook, criteria: Criterion[]): Tool =>
       const { check, shown } = await book.run({ criterion: id, code, controlled: false });
       const notes = [
         !criterion && `${id} is not a criterion, so this is recorded as a check for a bug outside the contract.`,
-        criterion &&
-          isFirst &&
-          check.outcome === 'proof' &&
-          `Stay skeptical of ${id}: would this check fail if any one part of the criterion were faked or broken? If not, check that part too.`,
+        criterion && isFirst && check.outcome === 'proof' && `Stay skeptical: is any part of ${id} still unchecked?`,
       ];
       return { ...shown, text: [`${id}: ${shown.text}`, ...notes].filter(Boolean).join('\n\n') };
     },

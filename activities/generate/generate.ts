@@ -7,6 +7,7 @@ import type { Spec } from '../../core/domain/spec.js';
 import { oneLine, shorten } from '../../core/domain/text.js';
 import type { UserBlock } from '../../core/domain/transcript.js';
 import { GeneratorMemory, Submission, type Work } from '../../core/domain/work.js';
+import { listFiles } from '../../core/sandbox/git/repository.js';
 import type { Job } from '../services.js';
 import { withAppSetting } from '../shared/app-setting.js';
 import { brief, presetFor, render } from '../shared/prompts.js';
@@ -22,7 +23,7 @@ const RESUMED =
 const WRAP_UP =
   'The budget or the time is nearly used up, and grading needs some of what is left. Start nothing new: get what exists to run, then call submit_work and say in the self-check what is missing.';
 
-async function generatorBrief(job: Job, spec: Spec | null, before?: Work): Promise<UserBlock[]> {
+async function generatorBrief(job: Job, spec: Spec | null, before?: Work, commit?: string): Promise<UserBlock[]> {
   const { records, state } = job;
   const last = state.last && uses(job.order, 'feedback') ? await records.round(state.last.number).read() : null;
   const own = (await records.contract(state.sprint).read()).criteria;
@@ -34,6 +35,7 @@ async function generatorBrief(job: Job, spec: Spec | null, before?: Work): Promi
     criteria: binding.filter(isOwn),
     earlier: binding.filter((criterion) => !isOwn(criterion)),
     before: before ?? null,
+    files: commit ? (await listFiles(records.store, commit)).join('\n') : '',
     trend: job.order.mode === 'design' ? (await records.rounds(state)).map(({ score }) => score) : [],
     feedback: last && feedbackFrom({ ...last, criteria: last.criteria.filter(({ id }) => !state.waived.includes(id)) }),
   });
@@ -73,7 +75,7 @@ async function generateWith(job: Job, setting: () => AppSetting): Promise<Work> 
     role: 'generator',
     model: (state.escalated && order.strongerModel) || order.models.generator,
     system: async () => render(job, 'generate/system', { kind, preset: await presetFor(job, kind ?? 'fullstack') }),
-    brief: () => generatorBrief(job, spec, before),
+    brief: () => generatorBrief(job, spec, before, parent),
     finish: defineTool({
       name: 'submit_work',
       description:

@@ -13,6 +13,9 @@ find . -maxdepth 3 -name node_modules -prune -o -name package-lock.json -printf 
 if [ -f package.json ] && [ ! -f package-lock.json ]; then npm install --no-package-lock; fi
 if [ -f requirements.txt ]; then python3 -m venv .venv && .venv/bin/pip install -r requirements.txt; fi`;
 
+/** In the agent's own repository, which nothing else reads, so that next round its `git diff` shows what is new. */
+const MARK_SUBMISSION = 'git add -A && git commit -qm Submitted';
+
 /** The checkpoint that each site's installed dependencies belong to. Another worker may have moved the build on since. */
 const installedFor = new WeakMap<Site, string>();
 
@@ -64,7 +67,9 @@ export class Workbench {
 
   /** Ends the agent's processes first, so that what is stored is at rest and the next round can start from it as it is. */
   async saveAtRest(): Promise<string | undefined> {
-    await this.playground.current?.sandbox.stopProcesses();
+    const sandbox = this.playground.current?.sandbox;
+    await sandbox?.exec(MARK_SUBMISSION, { timeoutMs: 10_000 });
+    await sandbox?.stopProcesses();
     const checkpoint = await this.save();
     if (checkpoint) installedFor.set(this.setting().site, checkpoint);
     return checkpoint;

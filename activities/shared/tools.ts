@@ -22,7 +22,10 @@ export const browserTool = (playground: () => Promise<Playground>, helpers: () =
       'Runs Playwright code against the running app, in a page that stays open between calls. Put a whole flow in one call. You get back what the code returns and logs, any errors, and how the page now reads.',
     input: z.object({
       code: z.string().min(1).describe('The body of an async function.'),
-      screenshot: z.boolean().optional().describe('Also show the page as it looks afterwards.'),
+      screenshot: z
+        .boolean()
+        .optional()
+        .describe('Also show each page that the code used, as it looks afterwards: a phone from newUser too.'),
     }),
     run: async (input, signal) => (await playground()).explore({ ...input, helpers: helpers() }, signal),
   });
