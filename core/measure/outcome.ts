@@ -15,7 +15,7 @@ export async function outcomeOf(child: BuildRecords): Promise<ChildOutcome | und
   if (!state) return undefined;
   const ended = hasEnded(state.status);
   const { costUsd, workedMs } = await child.spend();
-  const cutShort = ended && state.ending && state.sprint <= state.sprints;
+  const cutShort = ended && state.ending && (!state.shipped || state.sprint <= state.sprints);
   return {
     id: child.id,
     ended,
