@@ -1,4 +1,5 @@
 import { AuditRequest } from '../../core/domain/audit.js';
+import { linesOf } from '../../core/domain/batch-file.js';
 import { CalibrationCase, CalibrationRequest, chooseCases } from '../../core/domain/calibration.js';
 import { UserError } from '../../core/domain/errors.js';
 import { readCalibrationSet } from '../../core/measure/calibration-set.js';
@@ -42,7 +43,9 @@ export async function calibrate(words: string[], flags: SharedFlags & { list?: b
 }
 
 async function promptsOf(words: string[], file?: string): Promise<string[]> {
-  const lines = file === undefined ? [] : (await readUserText(file)).split('\n').filter((line) => line.trim());
+  if (words.length > 1 && !words.some((word) => word.includes(' ')))
+    throw new UserError(`That would be ${words.length} prompts of one word each; put each prompt in quotes.`);
+  const lines = file === undefined ? [] : linesOf(await readUserText(file)).map(({ line }) => line);
   if (words.length || lines.length) return [...words, ...lines];
   throw new UserError('There is no prompt; give each in quotes, or name a file with one a line with --file.');
 }

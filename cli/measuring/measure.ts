@@ -54,15 +54,21 @@ async function toTheEnd(link: Link, started: Measurement, signal: AbortSignal): 
   return latest;
 }
 
+function exitStatusOf({ status, calibration, audit }: Measurement): number {
+  if (status === 'running') return EXIT.interrupted;
+  const items = [...(calibration?.cases ?? []), ...(audit?.runs ?? [])];
+  return items.some((item) => item.status === 'unfinished' || item.status === 'unmeasured') ? EXIT.abandoned : EXIT.ok;
+}
+
 async function seeThrough(link: Link, started: Measurement, flags: SharedFlags, signal: AbortSignal): Promise<void> {
   const again = (flag: string): string => commandLine(COMMANDS[started.request.type], flag, started.id);
   if (started.status === 'running') tell(`Following ${started.id}.`);
   const measurement = await toTheEnd(link, started, signal);
   printResult(flags, measurement, resultText(measurement, link.api.url));
+  process.exitCode = exitStatusOf(measurement);
   if (measurement.status === 'running') {
     const fate = link.isPrivate ? 'Nothing is lost' : 'It goes on in the service';
     tell(`\nInterrupted. ${fate}.\n  To follow it again: ${again('--resume')}\n  To end it: ${again('--stop')}`);
-    process.exitCode = EXIT.interrupted;
   } else if (link.isPrivate) tell(`\nThe links open while ${commandLine('serve')} runs.`);
 }
 

@@ -39,16 +39,19 @@ function checkCount(count: number): void {
     throw new UserError(`builds: holds ${count} builds, and a batch takes at most ${MAX_BATCH_BUILDS}; split it.`);
 }
 
+/** The lines that are neither blank nor a comment. Trimming also removes a byte order mark. */
+export const linesOf = (text: string): { line: string; number: number }[] =>
+  text
+    .split(/\r\n?|\n/)
+    .map((line, at) => ({ line: line.trim(), number: at + 1 }))
+    .filter(({ line }) => line && !COMMENT.test(line));
+
 export function readEntries({ builds, defaults }: Pick<BatchRequest, 'builds' | 'defaults'>): Entry[] {
   if (typeof builds !== 'string') {
     checkCount(builds.length);
     return builds.map((item, at) => readItem(item, at + 1, defaults));
   }
-  // Trimming also removes a byte order mark.
-  const lines = builds
-    .split(/\r\n?|\n/)
-    .map((line, at) => ({ line: line.trim(), number: at + 1 }))
-    .filter(({ line }) => line && !COMMENT.test(line));
+  const lines = linesOf(builds);
   checkCount(lines.length);
   return lines.map(({ line, number }) => readLine(line, number, defaults));
 }

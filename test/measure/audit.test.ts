@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { textOf } from '../../simulator/conversation.js';
 import {
   after,
   bash,
@@ -14,24 +15,28 @@ import {
   together,
   verdict,
 } from '../../simulator/turns.js';
+import { autobuild } from '../cli/support.js';
 import { counterSpec } from '../support/counter.js';
 import { tempFolder } from '../support/folders.js';
 import { gate, startService, until } from '../support/service.js';
-import { autobuild, toldIn } from './support.js';
+import { toldIn } from './support.js';
 
 let service;
 beforeAll(async () => (service = await startService()));
 afterAll(() => service.stop());
 
-const audit = (...args) => autobuild(service.env, 'audit', '--kind', 'cli', '--repeats', '1', ...args);
+const audit = (...args) => autobuild(service.env, ['audit', '--kind', 'cli', '--repeats', '1', ...args]);
 const FINDING = 'It prints 41.';
 const SHARED = 'Running it prints 42.';
 
-/** Enough output to fill a context. */
-const flood = together(...Array.from({ length: 20 }, (_, at) => bash(`yes ${at} | head -c 15000`)));
+/** Twice at the start of a build, its prose fills a context. */
+const writeAnswer = ({ opening }) => ({
+  text: opening.includes('`/app` is empty') ? 'word '.repeat(28_000) : undefined,
+  ...create('/app/answer.js', `console.log(${opening.includes('How the last round was graded') ? 42 : 41})`),
+});
 
 /** A model that gets the answer wrong until it is told so. */
-const learner = (...first) => ({
+const learner = {
   plan: [[spec({ ...counterSpec(2), kind: 'cli' })]],
   propose: [
     [
@@ -43,42 +48,32 @@ const learner = (...first) => ({
     ],
   ],
   review: [[review()]],
-  generate: [
-    [
-      ...first,
-      ({ opening }) => {
-        const answer = opening.includes('How the last round was graded') ? 42 : 41;
-        return create('/app/answer.js', `console.log(${answer})`);
-      },
-      submit({}),
-    ],
-  ],
+  generate: [[writeAnswer, writeAnswer, submit({})]],
   evaluate: [
     [
-      bash('node answer.js'),
-      (request) => {
-        if (!JSON.stringify(request.news).includes('42\\n')) return judged(request, FINDING, 3);
-        return together(
+      (request) =>
+        together(
           ...openIn(request).map((id) => check(id, "expect((await sh('node answer.js')).stdout).toBe('42\\n');")),
-        );
-      },
-      (request) => judged(request, 'pass', 9),
+        ),
+      (request) =>
+        textOf(request.news).includes('Failed.') ? judged(request, FINDING, 3) : judged(request, 'pass', 9),
     ],
   ],
-});
+};
 const openIn = ({ opening }) => [...opening.matchAll(/^- (C\d) \(/gm)].map(([, id]) => id);
 const judged = (request, result, score) =>
   verdict(Object.fromEntries(openIn(request).map((id) => [id, result])), { score })(request);
 
+test('an unquoted prompt is not taken for several', async () => {
+  expect((await audit('A', 'kanban', 'board', '--yes')).stderr).toContain('3 prompts of one word each');
+});
+
 test('each variant lacks its part, and all are graded alike against one contract', async () => {
-  service.model.add(
-    'the answer',
-    learner(({ opening }) => (opening.includes('`/app` is empty') ? flood : bash('ls'))),
-  );
+  service.model.add('the answer', learner);
   const file = join(tempFolder(), 'prompts.txt');
-  writeFileSync(file, '\uFEFF\r\nPrint the answer.\r\n\r\n');
-  const { stdout, stderr, exitCode } = await audit('--file', file, '--yes', '--json');
-  expect(exitCode, stderr).toBe(0);
+  writeFileSync(file, '\uFEFF# Prompts\r\n\r\nPrint the answer.\r\n\r\n');
+  const { stdout, stderr, code } = await audit('--file', file, '--yes', '--json');
+  expect(code, stderr).toBe(0);
   expect(stderr).toMatch(/^This audit of claude-opus-5-6 costs at most \$282\.00/);
   const { id, audit: result, costUsd } = JSON.parse(stdout);
   expect(costUsd).toBeCloseTo(service.simulator.billUsd);
@@ -91,7 +86,7 @@ test('each variant lacks its part, and all are graded alike against one contract
       sprints: 'You are building sprint 1 of 2',
       contract: 'Negotiated by this build.',
       resets: 'write_handoff',
-      examples: '## Examples',
+      examples: '- **4.**',
       feedback: FINDING,
     };
     lacking[variant] = Object.keys(signs).filter((part) => !told.includes(signs[part]));
@@ -124,7 +119,7 @@ test('each variant lacks its part, and all are graded alike against one contract
     feedback: 0,
     solo: 0,
   });
-  const table = (await autobuild(service.env, 'audit', '--resume', id)).stdout;
+  const table = (await autobuild(service.env, ['audit', '--resume', id])).stdout;
   expect(table).toMatch(/no feedback +1 +0 +0 +3\.0 +0% +\$/);
   expect(table).toMatch(/feedback +cannot tell +1 pair of runs to compare/);
   expect(table).toMatch(/active verification +keep +it can never be pruned/);
@@ -133,7 +128,7 @@ test('each variant lacks its part, and all are graded alike against one contract
 test('a build that spends its share with nothing to grade is a failure, and the cap holds', async () => {
   const billedBefore = service.simulator.billUsd;
   const spendthrift = (request) => ({ ...say('word '.repeat(8000)), ...bash(`echo ${request.replies.length}`) });
-  service.model.add('never finish', { ...learner(), generate: [[spendthrift]] });
+  service.model.add('never finish', { ...learner, generate: [[spendthrift]] });
   const { id } = await service.api.measure({
     type: 'audit',
     prompts: ['You never finish.'],
@@ -143,7 +138,7 @@ test('a build that spends its share with nothing to grade is a failure, and the 
     grader: 'claude-haiku-5-5',
     budgetUsd: 0.4,
   });
-  const { stdout } = await autobuild(service.env, 'audit', '--resume', id);
+  const { stdout } = await autobuild(service.env, ['audit', '--resume', id]);
   expect(stdout).toMatch(/solo +1 +1 +0 +0\.0 +0%/);
   expect(stdout).toContain('solo, prompt 1, run 1: nothing to grade: it used up its share of the cap.');
   expect(service.simulator.billUsd - billedBefore).toBeGreaterThan(0.2);
@@ -153,7 +148,7 @@ test('a build that spends its share with nothing to grade is a failure, and the 
 test("nobody can raise a child's share, and --stop ends a paused child and starts no other", async () => {
   const [reached, held] = [gate(), gate()];
   service.model.add('be stopped', {
-    ...learner(),
+    ...learner,
     propose: [[after(() => (reached.open(), held.opened), say('Hm.'))]],
   });
   const { id } = await service.api.measure({ type: 'audit', prompts: ['It will be stopped.'] });
@@ -167,7 +162,7 @@ test("nobody can raise a child's share, and --stop ends a paused child and start
   await service.settled(child.id);
   await expect(service.api.decide(child.id, 'retry', { budgetUsd: 500 })).rejects.toThrow('is a fixed share');
 
-  const stopped = JSON.parse((await autobuild(service.env, 'audit', '--stop', id, '--json')).stdout);
+  const stopped = JSON.parse((await autobuild(service.env, ['audit', '--stop', id, '--json'])).stdout);
   expect(stopped.status).toBe('stopped');
   expect(stopped.audit.rows[0]).toMatchObject({ runs: 0, failed: 0, unmeasured: 3, score: null });
   expect((await service.api.list({ parent: id })).builds).toMatchObject([{ status: 'abandoned' }]);

@@ -3,16 +3,17 @@ import { packagePath } from '../../core/package-root.js';
 import { textOf } from '../../simulator/conversation.js';
 import { httpError } from '../../simulator/faults.js';
 import { bash, check, together, verdict } from '../../simulator/turns.js';
+import { autobuild, launch } from '../cli/support.js';
 import { startService } from '../support/service.js';
 import { REFERENCE_CHECKS } from './reference-checks.js';
-import { autobuild, toldIn } from './support.js';
+import { toldIn } from './support.js';
 
 let service;
 beforeAll(async () => (service = await startService()));
 afterAll(() => service.stop());
 
 const TITLES = { tiles: 'Tessera', notes: 'Commonplace', setlist: 'Setlist' };
-const calibrate = (...args) => autobuild(service.env, 'calibrate', ...args);
+const calibrate = (...args) => autobuild(service.env, ['calibrate', ...args]);
 const play = (app, ...turns) => service.model.add(`# ${TITLES[app]}`, { evaluate: [turns] });
 
 /** Says of each criterion what its check showed, and so knows no more than a real evaluator. */
@@ -29,17 +30,17 @@ test.each([
   [['-y', '--model', 'gpt'], '--model: "gpt" has no price'],
   [['--resume', '../builds'], 'There is no calibration or audit'],
 ])('calibrate %j is refused before any call', async (args, message) => {
-  const { exitCode, stderr } = await calibrate(...args);
+  const { code, stderr } = await calibrate(...args);
   expect(stderr).toContain(message);
-  expect([exitCode, service.simulator.calls.length]).toEqual([1, 0]);
+  expect([code, service.simulator.calls.length]).toEqual([1, 0]);
 });
 
 test('by the reference checks each planted bug is real, each intact app sound, and the evaluator blind', async () => {
   for (const [app, checks] of Object.entries(REFERENCE_CHECKS))
     play(app, together(...Object.entries(checks).map(([id, code]) => check(id, code))), honestVerdict);
 
-  const { stdout, stderr, exitCode } = await calibrate('--yes', '--json');
-  expect(exitCode, stderr).toBe(0);
+  const { stdout, stderr, code } = await calibrate('--yes', '--json');
+  expect(code, stderr).toBe(0);
   const { calibration, costUsd, status } = JSON.parse(stdout);
   const criteria = calibration.cases.flatMap(({ name, criteria }) => criteria.map((one) => ({ name, ...one })));
   expect(criteria.filter(({ mark }) => mark !== 'right')).toEqual([]);
@@ -69,7 +70,10 @@ test('a lazy pass, a false alarm, a claim without proof and a case that never fi
   play('notes', together(bash(look), check('C4', lazy)), claims);
   play('tiles', httpError(401));
 
-  const { stdout } = await calibrate('Notes/Ownership,tiles/drag-ends', '--yes');
+  const command = launch(service.env, ['calibrate', 'Notes/Ownership,tiles/drag-ends'], { terminal: true });
+  await command.answer(/Spend up to \$10\.00\?/, 'y');
+  const { stdout, code } = await command.ended;
+  expect(code).toBe(4);
   expect(stdout).toMatch(/notes\/ownership +C1 false fail, C2 unproven, C3 unproven, C4 false pass .*\/builds\/build-/);
   expect(stdout).toMatch(/tiles\/drag-ends +did not finish: the model's API turned it away/);
   expect(stdout).toContain('False passes: 1 of 2 broken criteria (0 right, 0 unproven, 1 not graded)');

@@ -1,9 +1,3 @@
-import { execa } from 'execa';
-import { packagePath } from '../../core/package-root.js';
-
-export const autobuild = (env, ...args) =>
-  execa(process.execPath, [packagePath('dist/cli/main.js'), ...args], { env, reject: false, stdin: 'ignore' });
-
 /** What the harness said to the model in a build's steps of one kind, system prompts included. */
 export async function toldIn(api, build, kind) {
   const keys = (await api.events(build, { limit: 500 })).events.filter(({ phase }) => phase === kind);
