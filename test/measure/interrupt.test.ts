@@ -16,7 +16,7 @@ test('with no service running, Ctrl-C loses nothing and --resume finishes', asyn
   const env = await aloneWith(simulator);
 
   const { child, ended } = launch(env, ['calibrate', 'setlist/intact', '--yes']);
-  child.stderr.on('data', (text) => text.includes('Paused') && held.open());
+  child.stderr.on('data', (text) => text.includes('Stopping once') && held.open());
   await reached.opened;
   child.kill('SIGINT');
   const { code, stderr } = await ended;

@@ -7,8 +7,19 @@ import { intervalOf } from '../../core/domain/statistics.js';
 
 const seeded = { seed: 4 };
 const run = (variant, repeat, changes = {}) => ({
-  ...{ variant, prompt: 0, repeat, status: 'graded', why: null, build: 'b', grading: 'g', idleParts: [] },
-  ...{ score: 8, passed: 1, costUsd: 10, workedMs: 1000, ...changes },
+  variant,
+  prompt: 0,
+  repeat,
+  status: 'graded',
+  why: null,
+  build: 'b',
+  grading: 'g',
+  idleParts: [],
+  score: 8,
+  passed: 1,
+  costUsd: 10,
+  workedMs: 1000,
+  ...changes,
 });
 /** A pair of runs for each entry, which says how the one without resets differs. */
 const pairs = (withouts, full = {}) =>
