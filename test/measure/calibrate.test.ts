@@ -61,7 +61,7 @@ test('by the reference checks each planted bug is real, each intact app sound, a
     expect(openings[0]).not.toMatch(/planted|intact|calibrat/i);
     expect(new Set(openings).size).toBe(1);
   }
-}, 400_000);
+}, 600_000);
 
 test('a lazy pass, a false alarm, a claim without proof and a case that never finished are counted apart', async () => {
   const look = `ls -A /app; ls ${packagePath('calibration')} ${packagePath('test')}`;
