@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import { Ledger } from '../core/agent/ledger.js';
 import { type BatchAbandon, batchHasEnded, type BatchState, describeBatch } from '../core/domain/batch.js';
 import { describeBuild } from '../core/domain/build.js';
-import { decisionEvent } from '../core/domain/decision.js';
+import { decisionEvent, ruleFor } from '../core/domain/decision.js';
 import type { NewEvent } from '../core/domain/events.js';
 import type { Member, MemberReport } from '../core/domain/pool.js';
 import { type BuildState, hasEnded } from '../core/domain/state.js';
@@ -58,7 +58,8 @@ async function inspect(services: Services, { id, capUsd }: Pick<Member, 'id' | '
   if (!state) return { id, status: 'failed', costUsd: 0, heldUsd: capUsd };
   if (open && !hasEnded(state.status)) {
     const { costUsd, heldUsd } = await records.spend();
-    return { id, status: statusInBatch(state), costUsd, heldUsd };
+    const ruled = !!state.wait && !!ruleFor(await records.order.read(), state.wait);
+    return { id, status: statusInBatch(state), costUsd, heldUsd, ruled };
   }
 
   // No attempt outranks this claim, so neither a zombie nor a reset can spend what goes back to the pool.

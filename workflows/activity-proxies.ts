@@ -1,4 +1,4 @@
-import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
+import { ActivityCancellationType, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import { type StepInput, type StepOutcome, TASK_QUEUES } from '../core/domain/workflow-names.js';
 
@@ -28,7 +28,7 @@ export type StepResult<Name extends StepName> = Extract<
 >['result'];
 
 /** Temporal's usual priority is 3, and a higher number waits longer. */
-const AFTER_THE_OTHERS = { priorityKey: 4 };
+const AFTER_THE_OTHERS = 4;
 
 /** A step that `givesWay` gets a slot only when no other needs it, so started builds finish first. */
 export function startStep<Name extends StepName>(
@@ -45,7 +45,7 @@ export function startStep<Name extends StepName>(
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     retry,
     summary,
-    priority: givesWay ? AFTER_THE_OTHERS : undefined,
+    priority: givesWay ? { ...workflowInfo().priority, priorityKey: AFTER_THE_OTHERS } : undefined,
   });
   return (activities[name] as (input: StepInput) => Promise<StepOutcome<StepResult<Name>>>)(input);
 }

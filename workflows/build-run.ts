@@ -1,5 +1,6 @@
 // The machinery under the story: steps that survive obstacles, waits, and the two ways in which a build ends.
 import { CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
+import { ruleFor } from '../core/domain/decision.js';
 import { durationMs, durationText } from '../core/domain/duration.js';
 import type { NewEvent } from '../core/domain/events.js';
 import type { RoundSummary } from '../core/domain/round.js';
@@ -169,7 +170,7 @@ export class BuildRun {
 
   private async awaitAnswer(obstacle: Obstacle): Promise<void> {
     this.beginWait(obstacle);
-    const rule = obstacle.reason === 'paused' ? undefined : this.rules.ifUnanswered;
+    const rule = ruleFor(this.rules, obstacle);
     const summary = `Waiting for you (${obstacle.reason}): see User Metadata`;
     while (!(await condition(this.isAnswered, rule ? durationMs(rule.after) : YEAR_MS, { summary }))) {
       const name = rule?.decision === 'ship' && this.state.best && this.state.phase !== 'ship' ? 'ship' : 'abandon';

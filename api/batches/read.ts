@@ -19,7 +19,9 @@ async function describe({ store, workflows }: Services, id: string): Promise<Bat
   if (!stored || batchHasEnded(stored.status) || !isOver(await workflows.standing(id), stored.createdAt)) return stored;
   // The workflow may have published its last state and closed since the first read.
   const latest = (await records.describe()) ?? stored;
-  return batchHasEnded(latest.status) ? latest : { ...latest, status: 'failed', waitingFor: null, text: FAILED };
+  return batchHasEnded(latest.status)
+    ? latest
+    : { ...latest, status: 'failed', waitingFor: null, needsPerson: false, text: FAILED };
 }
 
 /** Another team's batch is missing just like one that never was. */

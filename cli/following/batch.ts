@@ -15,7 +15,13 @@ const POLL_MS = 500;
 const LIST_LAG_MS = 5000;
 const AWAY = 'The service does not answer. The batch is safe; waiting for the service to return.';
 
-const isAtRest = ({ status }: Batch): boolean => status === 'waiting' || batchHasEnded(status);
+const isAtRest = ({ status, needsPerson }: Batch): boolean => needsPerson || batchHasEnded(status);
+
+function lineOf(batch: Batch): string {
+  if (batch.status === 'queued') return batch.text;
+  const ruled = batch.status === 'waiting' && !batch.needsPerson;
+  return ruled ? `${progressText(batch)} ${batch.text} Unanswered waits end by their rule.` : progressText(batch);
+}
 
 async function watch(api: ApiClient, first: Batch, say: (text: string) => void, signal: AbortSignal): Promise<Batch> {
   let batch = first;
@@ -26,7 +32,7 @@ async function watch(api: ApiClient, first: Batch, say: (text: string) => void, 
       .batch(batch.id)
       .catch((error) => (isUnreachable(error) ? undefined : Promise.reject(error)));
     batch = latest ?? batch;
-    const line = !latest ? AWAY : batch.status === 'queued' ? batch.text : progressText(batch);
+    const line = latest ? lineOf(latest) : AWAY;
     if (line !== said) say(line);
     said = line;
   }

@@ -7,7 +7,7 @@ import { unknownFields } from './unknown-fields.js';
 /** `number` counts from 1: a line of the file, or a place in the list. */
 export type Entry = { number: number } & ({ request: MemberRequest } | { problem: string });
 
-const COMMENT = /^#(\s|$)/;
+const COMMENT = /^(#(\s|$)|\/\/)/;
 /** A piece of JSON that is spread over lines, a JSON array, or a rule between sections. Built as a prompt, each would cost money. */
 const NO_PROMPT = /^\[\s*["{]|^"\w+"\s*:|^[^\p{L}]*$/u;
 

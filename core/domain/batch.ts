@@ -60,6 +60,7 @@ export const BatchState = z.object({
     .enum(['budget', 'builds'])
     .nullable()
     .describe('`budget`: no queued build fits. `builds`: all that are left wait for a person.'),
+  needsPerson: z.boolean().describe('It waits, and no `ifUnanswered` rule of a waiting build will move it on.'),
   text: z.string().describe('How it stands, in words.'),
   counts: z.object({
     queued: z.int(),

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { Duration, durationMs, durationText } from './duration.js';
 import { describeIssues } from './errors.js';
 import type { NewEvent } from './events.js';
-import { Usd } from './request.js';
+import { type Order, Usd } from './request.js';
 import type { Limits } from './spend.js';
-import { type BuildState, hasEnded, needsNoNewCode, REVIEWS_PER_CONTRACT } from './state.js';
+import { type BuildState, hasEnded, needsNoNewCode, type Obstacle, REVIEWS_PER_CONTRACT } from './state.js';
 import { dollars, oneLine } from './text.js';
 
 const Guidance = z.string().max(20_000, 'must be at most 20,000 characters').trim();
@@ -48,6 +48,10 @@ export function decisionEvent({ name, guidance, note, ...decision }: Decision): 
   const text = oneLine([`${name}, by ${by}`, guidance ?? note].filter(Boolean).join(': '), 2200);
   return { type: 'decision', decision: name, by, text };
 }
+
+/** What ends a wait that nobody answers. A person's pause lasts until a person ends it. */
+export const ruleFor = ({ ifUnanswered }: Pick<Order, 'ifUnanswered'>, { reason }: Obstacle): Order['ifUnanswered'] =>
+  reason === 'paused' ? undefined : ifUnanswered;
 
 /** What a bare `retry` grants at a limit. */
 export const raisedLimits = ({ limits, wait }: BuildState): Limits => ({

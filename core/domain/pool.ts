@@ -12,6 +12,8 @@ export interface Member {
   status: 'queued' | 'running' | 'waiting';
   costUsd?: number;
   heldUsd?: number;
+  /** Its wait ends by a rule if nobody answers. */
+  ruled?: boolean;
   /** A higher cap that was refused. It is set aside as soon as it fits, before any queued build can take the money. */
   askedUsd?: number;
 }
@@ -22,6 +24,7 @@ export interface MemberReport {
   status: 'running' | 'waiting' | Ended;
   costUsd: number;
   heldUsd: number;
+  ruled?: boolean;
 }
 
 /** Plain data, so that it can cross into a fresh history. A build that has ended is only a part of the sums. */
@@ -118,7 +121,7 @@ export class Pool {
   }
 
   /** A build that has ended gives back what it did not use. A second report of its end changes nothing. */
-  record({ id, status, costUsd, heldUsd }: MemberReport): void {
+  record({ id, status, costUsd, heldUsd, ruled }: MemberReport): void {
     const { members, ended } = this.data;
     const member = this.find(id);
     if (!member) return;
@@ -129,6 +132,7 @@ export class Pool {
         status,
         costUsd,
         heldUsd,
+        ruled,
         askedUsd: status === 'waiting' ? member.askedUsd : undefined,
       });
       return;
@@ -163,8 +167,10 @@ export class Pool {
     const { totalUsd, ended } = this.data;
     const { costUsd, heldUsd, ...endings } = ended;
     const count = (status: Member['status']): number => this.having(status).length;
+    const standing = this.standing();
     return {
-      ...this.standing(),
+      ...standing,
+      needsPerson: standing.status === 'waiting' && !this.started.some(({ ruled }) => ruled),
       counts: { queued: count('queued'), running: count('running'), waiting: count('waiting'), ...endings },
       totalUsd,
       costUsd: costUsd + sum(this.started.map((member) => member.costUsd ?? 0)),

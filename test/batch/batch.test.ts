@@ -28,6 +28,10 @@ const once = (id, wanted) =>
   });
 const handleOf = async (id) => (await service.temporal()).workflow.getHandle(id);
 
+const ROOM_FOR_ONE = ['--total', '0.01', '--budget', String(TINY_CAP), '--density', 'minimal'];
+const autobuild = (...args) =>
+  execaNode(packagePath('dist/cli/main.js'), args, { env: service.env, nodeOptions: [], reject: false });
+
 /** A build whose first model call never returns. */
 function hanging(tag) {
   const [reached, hungUp] = [gate(), gate()];
@@ -58,6 +62,7 @@ describe.concurrent('a batch', () => {
     const steps = (await second.fetchHistory()).events
       .map((event) => event.activityTaskScheduledEventAttributes)
       .filter((task) => ['generate', 'evaluate'].includes(task?.activityType.name));
+    expect(steps[0].priority.fairnessKey).toBe('red');
     expect(steps.map((task) => task.priority?.priorityKey || 3)).toEqual([4, 3]);
     await until('the webhook', () => endpoint.about(id, 'batch.finished').length);
   });
@@ -125,25 +130,29 @@ describe.concurrent('a batch', () => {
 
   test('runs from a file on the command line, which ends with the builds by status and the bill', async () => {
     const file = join(tempFolder(), 'apps.txt');
-    const flags = ['--total', '0.01', '--budget', String(TINY_CAP), '--density', 'minimal'];
-    const run = (...args) =>
-      execaNode(packagePath('dist/cli/main.js'), args, { env: service.env, nodeOptions: [], reject: false });
     writeFileSync(file, '\uFEFFA timer\r\n\r\n{"prompt": "A clock", "model": "gpt"}\r\n{"prompt":\r\n');
-    expect(await run('batch', file, ...flags)).toMatchObject({
+    expect(await autobuild('batch', file, ...ROOM_FOR_ONE)).toMatchObject({
       exitCode: 1,
       stderr: expect.stringMatching(/^Nothing was started.*\n  line 3: model: .*\n  line 4: is not valid JSON/),
     });
 
     writeFileSync(file, 'A timer\nA clock\n');
-    const { exitCode, stdout } = await run('batch', file, ...flags);
+    const { exitCode, stdout } = await autobuild('batch', file, ...ROOM_FOR_ONE);
     expect([exitCode, stdout]).toEqual([3, expect.stringContaining('Nothing more fits')]);
     expect(stdout).toMatch(/queued +1 .*\nwaiting \(budget\) +1 [^]*\$0.00 for 2 builds/);
     const [id] = /batch-[0-9a-f]{16}/.exec(stdout);
-    await run('batches', 'abandon', id);
+    await autobuild('batches', 'abandon', id);
     await once(id, ({ status }) => status === 'abandoned');
-    const followed = await run('batches', 'follow', id, '--json');
+    const followed = await autobuild('batches', 'follow', id, '--json');
     expect(followed.exitCode).toBe(4);
     expect(JSON.parse(followed.stdout).rows).toMatchObject([{ status: 'abandoned' }, { status: 'abandoned' }]);
+  });
+
+  test('is followed through waits that end by their rule', async () => {
+    const file = join(tempFolder(), 'apps.txt');
+    writeFileSync(file, 'A timer\nA clock\n');
+    const { stdout } = await autobuild('batch', file, ...ROOM_FOR_ONE, '--if-unanswered', 'abandon:2s', '--json');
+    expect(JSON.parse(stdout)).toMatchObject({ status: 'finished', counts: { abandoned: 2 } });
   });
 
   test('keeps its builds and its books in a fresh history, and takes a cancellation as abandon', async () => {

@@ -92,7 +92,7 @@ const LINES = ['A timer', '{"prompt": "A café", "budgetUsd": 2}', '[beta] #1 fa
 test.each([
   ['a clean file', LINES.join('\n')],
   ['a file from Windows', `\uFEFF${LINES.join('\r\n')}\r\n`],
-  ['blank lines, indents and comments', `\n# Tonight\n  ${LINES.join(' \n\t\n  ')}\n\n`],
+  ['blank lines, indents and comments', `\n# Tonight\n// exported\n  ${LINES.join(' \n\t\n  ')}\n\n`],
   ['a list', [LINES[0], JSON.parse(LINES[1]), LINES[2]]],
 ])('%s gives the same builds, with defaults under their own fields', (_, builds) => {
   expect(read(builds)).toMatchObject([
