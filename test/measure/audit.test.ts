@@ -19,7 +19,7 @@ import { autobuild } from '../cli/support.js';
 import { counterSpec } from '../support/counter.js';
 import { tempFolder } from '../support/folders.js';
 import { gate, startService, until } from '../support/service.js';
-import { toldIn } from './support.js';
+import { openingOf, toldIn } from './support.js';
 
 let service;
 beforeAll(async () => (service = await startService()));
@@ -105,7 +105,7 @@ test('each variant lacks its part, and all are graded alike against one contract
   expect(result.runs[0].idleParts).toEqual([]);
 
   const graders = await Promise.all(result.runs.map(({ grading }) => toldIn(service.api, grading, 'evaluate')));
-  const openings = new Set(graders.map((texts) => texts.slice(0, texts.indexOf('Begin.')).join('\n')));
+  const openings = new Set(graders.map(openingOf));
   expect([...openings]).toEqual([expect.stringContaining(SHARED)]);
 
   const passed = Object.fromEntries(result.rows.map(({ variant, passed }) => [variant, passed.mean]));

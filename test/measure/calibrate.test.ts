@@ -6,7 +6,7 @@ import { bash, check, together, verdict } from '../../simulator/turns.js';
 import { autobuild, launch } from '../cli/support.js';
 import { startService } from '../support/service.js';
 import { REFERENCE_CHECKS } from './reference-checks.js';
-import { toldIn } from './support.js';
+import { openingOf, toldIn } from './support.js';
 
 let service;
 beforeAll(async () => (service = await startService()));
@@ -52,13 +52,14 @@ test('by the reference checks each planted bug is real, each intact app sound, a
   const headers = { authorization: `Bearer ${service.env.AUTOBUILD_TOKEN}` };
   expect((await fetch(service.api.url + evidence, { headers })).headers.get('content-type')).toBe('image/png');
 
-  // Up to its first check, an evaluator is told the same about every case of an app, down to the length of each file.
+  // Up to its first check, an evaluator is told the same about every case of an app, down to its files' lengths.
   for (const app of Object.keys(TITLES)) {
     const cases = calibration.cases.filter(({ name }) => name.startsWith(app));
     const told = await Promise.all(cases.map(({ build }) => toldIn(service.api, build, 'evaluate')));
-    const openings = told.map((texts) => texts.slice(0, texts.indexOf('Begin.')).join('\n'));
+    const openings = told.map(openingOf);
     expect(openings[0]).toContain('server.mjs');
-    expect(openings[0]).not.toMatch(/planted|intact|calibrat/i);
+    for (const texts of told)
+      expect(texts.slice(0, texts.indexOf('Begin.')).join()).not.toMatch(/planted|intact|calibrat/i);
     expect(new Set(openings).size).toBe(1);
   }
 }, 600_000);

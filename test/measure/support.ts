@@ -5,3 +5,10 @@ export async function toldIn(api, build, kind) {
   const told = transcripts.flatMap(({ entries }) => entries).filter(({ type }) => type !== 'reply');
   return told.flatMap(({ parts }) => parts.flatMap(({ text }) => text ?? []));
 }
+
+/** What an evaluator is told before its first turn, but for the app's own code, which is quoted whole when small. */
+export const openingOf = (told) =>
+  told
+    .slice(0, told.indexOf('Begin.'))
+    .join('\n')
+    .replace(/\s*<source>\n.*\n<\/source>/s, '');
