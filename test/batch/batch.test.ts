@@ -161,8 +161,11 @@ describe.concurrent('a batch', () => {
     const handle = await handleOf(id);
     const { runId } = await handle.describe();
     await until('a fresh history', async () => {
-      await Promise.all(Array.from({ length: 50 }, () => handle.signal('raise', 'plenty')));
-      return (await handle.describe()).runId !== runId;
+      const { runId: current, historyLength } = await handle.describe();
+      // One at a time, and no more than it takes: a history cannot close while signals keep arriving.
+      for (let length = historyLength; current === runId && length <= 520; length += 4)
+        await handle.signal('raise', 'plenty');
+      return current !== runId;
     });
     await api.decide(builds[0], 'abandon');
     expect(await once(id, ({ counts }) => !counts.queued && !counts.running)).toMatchObject({
