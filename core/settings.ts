@@ -68,6 +68,7 @@ const Environment = z.object({
   // An evaluation holds a browser and several copies of the app.
   AUTOBUILD_EVALUATION_SLOTS: whole(1, 1000).default(Math.min(8, Math.ceil(totalmem() / 3e9))),
   AUTOBUILD_MODEL_STALL: Duration.transform(durationMs).prefault('10m'),
+  AUTOBUILD_CACHE_REFRESH: Duration.transform(durationMs).prefault('4m'),
   AUTOBUILD_OUTAGE_PATIENCE: Duration.transform(durationMs).prefault('2m'),
   AUTOBUILD_WEBHOOK_URL: url.regex(/^[^/]*\/\/[^/@]*(\/|$)/, 'must not hold a user name or password').optional(),
   AUTOBUILD_WEBHOOK_SECRET: z

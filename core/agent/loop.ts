@@ -24,6 +24,7 @@ import {
   shownResult,
   textBlock,
 } from './tool-calls.js';
+import { keepCacheWarm } from './warm-cache.js';
 
 const MOST_IDLE_REPLIES = 4;
 const MOST_HANDOFF_ASKS = 3;
@@ -56,6 +57,7 @@ class Loop<Result> {
   /** To be said with the next input. */
   private notices: string[] = [];
   private hasCalled = false;
+  private letCacheCool?: () => Promise<void>;
 
   constructor(
     private readonly step: Step<Result>,
@@ -67,7 +69,11 @@ class Loop<Result> {
     const { journal } = this;
     if (journal.setup) await this.resume();
     else await this.openContext(remarks.begin);
-    while (!journal.finished) await (journal.unanswered.length ? this.ask() : this.answer());
+    try {
+      while (!journal.finished) await (journal.unanswered.length ? this.ask() : this.answer());
+    } finally {
+      await this.letCacheCool?.();
+    }
   }
 
   private get spec(): ModelSpec {
@@ -188,8 +194,12 @@ class Loop<Result> {
     // An attempt proves that it can store a turn before it pays for one, or a lasting fault would cost a call a retry.
     if (!this.hasCalled) await journal.stored();
     this.hasCalled = true;
-    const request = { ...requestFor(journal.setup as Setup, journal.messages), ...extra };
-    return callPatiently(this.attempt, { role: this.step.role, request, size: callSize(journal, this.spec) });
+    const request = requestFor(journal.setup as Setup, journal.messages);
+    const call = { role: this.step.role, request, size: callSize(journal, this.spec) };
+    await this.letCacheCool?.();
+    // A step without a workshop usually ends with its first reply.
+    if (this.step.workshop) this.letCacheCool = keepCacheWarm(this.attempt, call);
+    return callPatiently(this.attempt, { ...call, request: { ...request, ...extra } });
   }
 
   private async ask(): Promise<void> {

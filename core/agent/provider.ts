@@ -48,12 +48,17 @@ const US_ONLY_SURCHARGE = 1.1;
 
 type ProviderSettings = Pick<
   Settings,
-  'ANTHROPIC_API_KEY' | 'ANTHROPIC_BASE_URL' | 'AUTOBUILD_MODEL_STALL' | 'AUTOBUILD_OUTAGE_PATIENCE'
+  | 'ANTHROPIC_API_KEY'
+  | 'ANTHROPIC_BASE_URL'
+  | 'AUTOBUILD_MODEL_STALL'
+  | 'AUTOBUILD_OUTAGE_PATIENCE'
+  | 'AUTOBUILD_CACHE_REFRESH'
 >;
 
 /** A worker's one line to the Messages API. It makes single calls; retries belong to the caller alone. */
 export class Provider {
   readonly patienceMs: number;
+  readonly refreshMs: number;
   private readonly client: Anthropic;
   private readonly backoffs = new Map<string, Backoff>();
   private readonly compacting = new Map<string, boolean>();
@@ -74,6 +79,7 @@ export class Provider {
       logLevel: 'off',
     });
     this.patienceMs = settings.AUTOBUILD_OUTAGE_PATIENCE;
+    this.refreshMs = settings.AUTOBUILD_CACHE_REFRESH;
   }
 
   spec(model: string): ModelSpec {
@@ -118,6 +124,7 @@ export class Provider {
 
   async send(request: ModelRequest, signal: AbortSignal, onEvent?: (event: StreamEvent) => void): Promise<Exchange> {
     if (signal.aborted) return { error: signal.reason, accepted: false };
+    if (request.max_tokens === 0) return this.sendPromptOnly(request, signal);
     const stream = this.client.beta.messages.stream(request, { signal });
     let accepted = false;
     let stalled = false;
@@ -143,6 +150,14 @@ export class Provider {
       clearTimeout(deadline);
       stream.abort();
     }
+  }
+
+  /** Such a call cannot be streamed. Only a refusal shows that it was not billed. */
+  private sendPromptOnly(request: ModelRequest, signal: AbortSignal): Promise<Exchange> {
+    return this.client.beta.messages.create(request, { signal, timeout: 30_000 }).then(
+      (reply) => ({ reply, usage: reply.usage }),
+      (error: unknown) => ({ error, accepted: !(error instanceof Anthropic.APIError && error.status) }),
+    );
   }
 
   /** With `iterations`, the top-level counts leave out compaction, so only the iterations add up to the bill. */
