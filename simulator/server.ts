@@ -25,7 +25,7 @@ export interface SimulatorOptions {
   /** The clock, in milliseconds, by which cache entries expire. */
   now?: () => number;
   port?: number;
-  /** Ignores unknown fields and betas, for clients other than autobuild. */
+  /** Ignores unknown fields, betas and the conversation that a thinking block is bound to, for clients other than autobuild. */
   lenient?: boolean;
   /** Shows progress on a stream this often while the model has not answered. */
   keepAliveMs?: number;
@@ -123,7 +123,9 @@ class MessagesApi {
     const bytes = await buffer(request);
     if (bytes.length > MAX_REQUEST_BYTES) throw new Refusal('Request exceeds the maximum size', 413);
     const body = parseBody({ ...defaults, ...parseJson(bytes.toString()) }, lenient);
-    const facts = findModel(body.model);
+    // The Claude Agent SDK labels each session so. Read as prompt, that would keep its sessions from sharing a cache.
+    if (lenient) body.system = body.system.filter(({ text }) => !text.startsWith('x-anthropic-billing-header:'));
+    const facts = { ...findModel(body.model), ...(lenient && { bindsThinking: false }) };
     if (!lenient) checkBetas(body, String(request.headers['anthropic-beta'] ?? '').match(/[^\s,]+/g) ?? []);
     checkParameters(body, facts);
     checkTools(body);

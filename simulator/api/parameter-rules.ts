@@ -43,6 +43,7 @@ export function checkBetas(body: Body, betas: string[]): void {
     COMPACTION_BETA,
   );
   needs(thinkingOptions(body).block_binding, 'thinking.block_binding', BINDING_BETA);
+  needs(thinkingOptions(body).display === 'updates', 'thinking.display', 'thinking-display-updates-2026-08-18');
   needs(body.output_config?.task_budget, 'output_config.task_budget', TASK_BUDGET_BETA);
   for (const { type } of body.context_management?.edits ?? []) needs(true, 'context_management', EDIT_BETAS[type]);
 }

@@ -89,7 +89,7 @@ const Tool = object({
 export type Tool = z.infer<typeof Tool>;
 
 const thinkingOptions = {
-  display: z.enum(['summarized', 'omitted']).nullish(),
+  display: z.enum(['summarized', 'omitted', 'updates']).nullish(),
   block_binding: object({ prefix_mismatch_behavior: z.string() }).nullish(),
 };
 const parallel = { disable_parallel_tool_use: z.boolean().optional() };
