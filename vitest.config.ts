@@ -1,12 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
+    include: [mode === 'record' ? 'test/**/*.record.ts' : 'test/**/*.test.ts'],
     globalSetup: ['test/support/build.ts'],
     setupFiles: ['test/support/no-credentials.ts'],
     maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 120_000,
   },
-});
+}));

@@ -24,12 +24,16 @@ const PASSING_FAULTS = [
   broken('early-eof'),
 ];
 
-/** Answers a share of calls with a fault that a retry cures. The model never hears of those calls. */
-export function withRandomFaults(model: Model, { seed, rate = 0.1 }: { seed: number; rate?: number }): Model {
+/** Answers a share of calls with a fault that a retry cures, or with one of `also`. The model never hears of those calls. */
+export function withRandomFaults(
+  model: Model,
+  { seed, rate = 0.1, also = [] }: { seed: number; rate?: number; also?: Turn[] },
+): Model {
+  const faults = [...PASSING_FAULTS, ...also];
   let calls = 0;
   return (request) => {
     const dice = hash('sha1', `${seed}:${calls++}`, 'buffer');
-    const fault = dice.readUInt32BE() / 2 ** 32 < rate && PASSING_FAULTS[dice.readUInt32BE(4) % PASSING_FAULTS.length];
+    const fault = dice.readUInt32BE() / 2 ** 32 < rate && faults[dice.readUInt32BE(4) % faults.length];
     return fault || model(request);
   };
 }

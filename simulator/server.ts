@@ -36,6 +36,8 @@ export interface Call {
   model: string;
   step: Step;
   key: string;
+  /** The text that the conversation began with, which tells whose call it was. */
+  opening: string;
   usage: Usage;
   usd: number;
   /** When the request arrived, by `now`. */
@@ -156,8 +158,17 @@ class MessagesApi {
     const output = warming ? 0 : outputTokens(signal.aborted || turn.breakage === 'silence' ? [] : reply.pieces);
     const usage = { ...billInput(), output };
     const usd = priceOf(facts, usage) * (body.inference_geo === 'us' ? US_ONLY_SURCHARGE : 1);
-    const { step, key } = conversation;
-    this.calls.push({ model: body.model, step, key, usage, usd, time, delivered: !signal.aborted && !turn.breakage });
+    const { step, key, opening } = conversation;
+    this.calls.push({
+      model: body.model,
+      step,
+      key,
+      opening,
+      usage,
+      usd,
+      time,
+      delivered: !signal.aborted && !turn.breakage,
+    });
     wire.send(reply, usage, turn.breakage);
   }
 }

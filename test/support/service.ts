@@ -33,10 +33,11 @@ export function gate() {
 
 const RESTING = ['waiting', 'shipped', 'abandoned', 'failed'];
 
-/** `autobuild serve` with an embedded Temporal. Call `stop` when done. */
+/** `autobuild serve` with an embedded Temporal. `under` is a command that runs it. Call `stop` when done. */
 export async function startService({
   env: more = {},
   args = [],
+  under = [],
   model = scriptedModel(),
   wrapModel = (given) => given,
 } = {}) {
@@ -57,12 +58,13 @@ export async function startService({
   const logFile = join(root, 'log');
   const logFd = openSync(logFile, 'a');
   const api = new ApiClient(`http://127.0.0.1:${port}`, TOKEN);
-  const temporalAddress = `127.0.0.1:${temporalPort}`;
+  const temporalAddress = more.TEMPORAL_ADDRESS ?? `127.0.0.1:${temporalPort}`;
   const processes = [];
   let temporal;
 
   function launch(command, extraEnv = {}) {
-    const child = spawn(process.execPath, [packagePath('dist/cli/main.js'), ...command], {
+    const [program, ...rest] = [...under, process.execPath, packagePath('dist/cli/main.js'), ...command];
+    const child = spawn(program, rest, {
       env: { ...env, ...extraEnv },
       stdio: ['ignore', logFd, logFd],
     });
