@@ -50,8 +50,11 @@ describe('another attempt', () => {
     const zombie = loop.run();
     await frozen.opened;
     await loop.run();
-    const lengths = () =>
-      Promise.all([loop.records.ledger.length(), loop.records.journal('001-generate').length(), loop.told.length]);
+    const lengths = async () => [
+      await loop.records.ledger.length(),
+      await loop.records.journal('001-generate').length(),
+      loop.told.length,
+    ];
     const before = await lengths();
     thawed.open();
     await expect(zombie).rejects.toThrow(Displaced);
@@ -144,7 +147,7 @@ test('after a rate limit, waiting builds come back one by one', async () => {
   const startedAt = Date.now() - 1;
   for (let build = 0; build < 20; build++) backoff.failed(startedAt);
   const { signal } = new AbortController();
-  const turns = await Promise.all(numbered(20, () => backoff.turn(Date.now() + 1800, signal)));
+  const turns = await Promise.all(Array.from({ length: 20 }, () => backoff.turn(Date.now() + 1800, signal)));
   expect(turns.filter(Boolean).length).toBeGreaterThanOrEqual(1);
   expect(turns.filter(Boolean).length).toBeLessThanOrEqual(4);
 });

@@ -8,7 +8,10 @@ const refreshes = ({ simulator }) => simulator.calls.filter(({ usage }) => usage
 test('a long command has its prompt read again, and that is billed', async () => {
   const loop = await loopWith([bash('slow'), done], {
     env,
-    onCommand: () => vi.waitFor(() => void expect(refreshes(loop)).not.toEqual([]), 60_000),
+    onCommand: () =>
+      vi.waitFor(() => {
+        expect(refreshes(loop)).not.toEqual([]);
+      }, 60_000),
   });
   expect(await loop.run()).toBe('done');
 

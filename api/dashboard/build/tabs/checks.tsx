@@ -30,7 +30,7 @@ function Evidence({
           </Download>
           {otherTraces.map((path, at) => (
             <Download key={path} name={`${criterion}-user-${at + 2}-trace.zip`} get={() => api().file(id, path)}>
-              Save user {at + 2}'s trace
+              {`Save user ${at + 2}'s trace`}
             </Download>
           ))}
           <span className="quiet">
