@@ -1,35 +1,22 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
 import { vi } from 'vitest';
-import { installFromCondaForge } from '../../core/machine/installers.js';
-import { takeLock } from '../../core/machine/lock.js';
-import { cachePath, onPath, programPath } from '../../core/machine/programs.js';
+import { cachePath, programPath } from '../../core/machine/programs.js';
+import { condaProgram, skipWithoutConda } from './conda.js';
 import { tempFolder } from './folders.js';
 import { freePort } from './ports.js';
 
 const WEED = cachePath('seaweedfs/bin/weed');
-const NO_SERVER = 'S3 tests need micromamba on PATH, to install SeaweedFS from conda-forge';
 const BUCKET = 'builds';
 const credentials = { accessKeyId: 'test-key', secretAccessKey: 'test-secret' };
 
-const canInstall = () => existsSync(WEED) || onPath('micromamba') !== undefined;
+/** For `describe.skipIf`. */
+export const skipS3 = skipWithoutConda('seaweedfs', 'weed');
 
-/** For `describe.skipIf`. In CI nothing is skipped: `startTestS3` fails instead. */
-export const skipS3 = !canInstall() && process.env.CI !== 'true';
-if (skipS3) process.stderr.write(`Skipped: ${NO_SERVER}.\n`);
-
-async function installSeaweed() {
-  if (!canInstall()) throw new Error(`${NO_SERVER}.`);
-  const lock = await takeLock(cachePath('seaweedfs/install.lock'), Infinity);
-  try {
-    if (!existsSync(WEED)) await installFromCondaForge('seaweedfs', WEED);
-  } finally {
-    await lock.close();
-  }
-}
+export const installSeaweed = () => condaProgram('seaweedfs', 'weed');
 
 /** Points the SDK at `endpoint` and away from the developer's own profile and the machine's role. */
 export const s3Environment = (endpoint) => ({
