@@ -107,7 +107,7 @@ export class CheckBrowser {
 
   /** Starts loading Playwright while the caller is busy with something else. */
   warmUp(): Runner {
-    clearTimeout(this.idle);
+    this.stopWhenIdle();
     if (!this.runner?.alive) {
       this.runner = new Runner(this.site, {
         call: (input) => this.answer(input),
@@ -115,6 +115,11 @@ export class CheckBrowser {
       });
     }
     return this.runner;
+  }
+
+  private stopWhenIdle(): void {
+    clearTimeout(this.idle);
+    this.idle = setTimeout(() => void this.runner?.stop(), IDLE_MS).unref();
   }
 
   private async answer(input: unknown): Promise<unknown> {
@@ -128,6 +133,7 @@ export class CheckBrowser {
   async run(job: Job, target: Target, signal: AbortSignal): Promise<Report> {
     signal.throwIfAborted();
     const runner = this.warmUp();
+    clearTimeout(this.idle);
     const stop = (): void => void runner.stop();
     const seen = { step: 'launching', overdue: false };
     const allow = (ms: number): NodeJS.Timeout =>
@@ -158,7 +164,7 @@ export class CheckBrowser {
     } finally {
       signal.removeEventListener('abort', stop);
       clearTimeout(watchdog);
-      this.idle = setTimeout(stop, IDLE_MS).unref();
+      this.stopWhenIdle();
     }
   }
 

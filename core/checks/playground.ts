@@ -30,6 +30,8 @@ export async function openPlayground(setting: AppSetting, folder: string): Promi
     // A server that the install command left behind must not answer for the start command.
     if (run.install) await app.sandbox.stopProcesses();
     const { ok, log } = await app.start(signal);
+    // An agent that starts its app looks at it next.
+    if (ok && run.start && !hasExplored) browser.warmUp();
     return { ok, log: fit([installed.log, log, ok ? await app.output(1000) : '']) };
   }
 
