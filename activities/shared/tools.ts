@@ -25,7 +25,7 @@ export const browserTool = (playground: () => Promise<Playground>, helpers: () =
       screenshot: z
         .boolean()
         .optional()
-        .describe('Also show each page that the code used, as it looks afterwards: a phone from newUser too.'),
+        .describe('Also show each page that the code used, as it looks afterwards, the one used last first.'),
     }),
     run: async (input, signal) => (await playground()).explore({ ...input, helpers: helpers() }, signal),
   });

@@ -68,6 +68,43 @@ test('refs work, dialogs are accepted unless handled, and a screenshot comes on 
   expect(images).toHaveLength(1);
 });
 
+test('a screenshot shows each page that this call used, and a user can have a time zone', async () => {
+  const code = `await page.goto('/');
+    const other = await newUser({ phone: true, timezone: 'Asia/Tokyo' });
+    await other.goto('/');
+    return other.evaluate(() => new Date(0).getHours());`;
+  const { text, images } = await playground.explore({ code, screenshot: true }, signal);
+  expect(text).toContain('Returned: 9');
+  const widthOf = (png) => png.readUInt32BE(16);
+  expect(images.map(widthOf)).toEqual([390, 1280]);
+  expect((await playground.explore({ code: WORKS, screenshot: true }, signal)).images).toHaveLength(1);
+});
+
+test('a context that the code opens by itself has our timeouts, and its errors are shown', async () => {
+  const text = await explore(`const own = await (await page.context().browser().newContext()).newPage();
+    await own.goto(app.url);
+    await own.evaluate(() => console.error('Seen'));
+    await own.getByText('Nowhere').click();`);
+  expect(text).toMatch(/Timeout 5000ms.*console.error: Seen/s);
+});
+
+test('sound is heard on the side to which it is panned, and a mono sound on both', async () => {
+  const sidesOf = (route) =>
+    explore(`await page.goto('/');
+    await page.mouse.click(1, 1);
+    await page.evaluate(() => {
+      const audio = new AudioContext();
+      const tone = new OscillatorNode(audio);
+      tone${route}.connect(audio.destination);
+      tone.start();
+    });
+    await expect.poll(async () => (await app.listen(200)).rms).toBeGreaterThan(0.3);
+    const { left, right } = await app.listen(400);
+    return [left > 0.5, right > 0.5].join();`);
+  expect(await sidesOf('.connect(new StereoPannerNode(audio, { pan: 1 }))')).toContain('Returned: false,true');
+  expect(await sidesOf('')).toContain('Returned: true,true');
+});
+
 test('mistakes are named, and floods are cut', async () => {
   expect(await explore("\nexpect(page).toHaveTitle('Other');")).toMatch(/line 2: .*put `await` in front/s);
   expect(await explore('}); oops(')).toContain('SyntaxError');

@@ -21,3 +21,15 @@ test("a grid's like cells are shortened, and the one that differs is kept", () =
 test('a short list is shown whole', () => {
   expect(withoutRepeats(cells(11))).toBe(cells(11));
 });
+
+test('a long list of options keeps its ends and the one that is selected', () => {
+  const options = 'ABCDEFGHIJKLM'.split('').map((name) => `  - option "${name}"${name === 'G' ? ' [selected]' : ''}`);
+  expect(withoutRepeats(['- combobox "Key":', ...options].join('\n')).split('\n')).toEqual([
+    '- combobox "Key":',
+    '  - option "A"',
+    '  - option "B"',
+    '  - option "G" [selected]',
+    '  … 9 more options',
+    '  - option "M"',
+  ]);
+});

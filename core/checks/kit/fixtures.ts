@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, BrowserContextOptions, Dialog, Page } from '@playwright/test';
 import { ACTION_TIMEOUT_MS, NAVIGATION_TIMEOUT_MS } from '../limits.js';
-import { listen, type Sound, tapAudio } from './audio.js';
+import { listen, SILENCE, type Sound, tapAudio } from './audio.js';
 import type { Mail } from './mail.js';
 
 export interface ShellResult {
@@ -26,15 +26,19 @@ export interface AppFixture {
 
 export interface UserOptions {
   phone?: boolean;
+  timezone?: string;
 }
 
 const MAIL_DELAY_MS = 2000;
 
 /** The same on every machine, so that dates and numbers read alike wherever a check runs. */
-export const contextOptions = (baseURL: string, { phone }: UserOptions = {}): BrowserContextOptions => ({
+export const contextOptions = (
+  baseURL: string,
+  { phone, timezone = 'UTC' }: UserOptions = {},
+): BrowserContextOptions => ({
   baseURL,
   locale: 'en-US',
-  timezoneId: 'UTC',
+  timezoneId: timezone,
   permissions: ['clipboard-read', 'clipboard-write'],
   ...(phone
     ? { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true }
@@ -64,5 +68,5 @@ export const appFixture = (url: string, control: AppControl, firstPage: () => Pa
     while ((await control.mail()).length === 0 && Date.now() < end) await sleep(100);
     return control.mail();
   },
-  listen: async (ms = 500, page = firstPage()) => (page ? listen(page, ms) : { rms: 0, hz: 0 }),
+  listen: async (ms = 500, page = firstPage()) => (page ? listen(page, ms) : SILENCE),
 });

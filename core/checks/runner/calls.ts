@@ -11,7 +11,9 @@ export interface Call {
 type Method = (...args: unknown[]) => Promise<unknown>;
 
 /** What the running job has done so far, and how its calls are to be answered. */
-export const calls: { lastPage?: Page; answer?: (call: Call) => Promise<unknown> } = {};
+export const calls: { lastPage?: Page; pages: Set<Page>; answer?: (call: Call) => Promise<unknown> } = {
+  pages: new Set(),
+};
 
 const culprits = new WeakMap<object, Page>();
 const watched = new Set<object>();
@@ -34,7 +36,7 @@ function watch(prototype: object): void {
     if (name.startsWith('_') || (value as Method | undefined)?.constructor.name !== 'AsyncFunction') continue;
     Reflect.set(prototype, name, async function (this: object, ...args: unknown[]) {
       const page = pageOf(this);
-      calls.lastPage = page ?? calls.lastPage;
+      if (page) calls.pages.add((calls.lastPage = page));
       const proceed = (): Promise<unknown> => (value as Method).apply(this, args);
       try {
         return await (calls.answer ? calls.answer({ target: this, name, args, proceed }) : proceed());

@@ -54,7 +54,7 @@ async function aftermath(job: Job, visit: Visit, last: Page | undefined, failed:
   const exploring = job.mode === 'explore';
   const used = visit.pages.filter((page) => page === last || page.url() !== 'about:blank');
   const page = used.includes(last as Page) ? last : exploring && !job.screenshot ? undefined : used.at(-1);
-  const others = exploring ? [] : used.filter((other) => other !== page);
+  const others = used.filter((other) => other !== page && (!exploring || (job.screenshot && calls.pages.has(other))));
   const visible = page && (page.url() !== 'about:blank' || job.screenshot);
 
   if (exploring && visible) await attempt(settle(page), 1500);
@@ -114,7 +114,11 @@ export async function runJob(job: Job, visit: Visit, worker: Caller): Promise<Pa
   const globalsChanged = job.mode === 'explore' ? () => false : guardGlobals(prototypes);
 
   await ask({ name: 'began' });
-  Object.assign(calls, { lastPage: undefined, answer: job.mode === 'blank' ? answerAsBlank : undefined });
+  Object.assign(calls, {
+    lastPage: undefined,
+    pages: new Set(),
+    answer: job.mode === 'blank' ? answerAsBlank : undefined,
+  });
   const run = async (): Promise<unknown> => {
     const value = await runCode(job.code, { ...scope, ...(await loadHelpers(job.helpers, scope)) });
     assertions.requireFinished();

@@ -22,19 +22,24 @@ export function tidy(snapshot: string): string {
 
 const LONG_RUN = 12;
 
-/** Shortens long runs of lines that differ only in their numbers, such as the empty cells of a grid. */
+const shapeOf = (line = ''): string =>
+  line.replace(/(?<=^\s*- )'?option .*/, 'option').replace(/ \[ref=\w+\]|\d+/g, '#');
+
+function shortened(run: string[]): string[] {
+  const middle = run.slice(2, -1);
+  const [, indent, isOption] = /^(\s*)(- option)?/.exec(shapeOf(run[0])) ?? [];
+  const selected = middle.filter((line) => isOption && line.includes('[selected]'));
+  const more = `… ${middle.length - selected.length} more${isOption ? ' options' : ', alike but for their numbers'}`;
+  return [...run.slice(0, 2), ...selected, `${indent}${more}`, ...run.slice(-1)];
+}
+
+/** Shortens a long list of options, and long runs of lines that differ only in their numbers, such as a grid's cells. */
 export function withoutRepeats(snapshot: string): string {
-  const shapeOf = (line = ''): string => line.replace(/ \[ref=\w+\]|\d+/g, '#');
   const runs: string[][] = [];
   for (const line of snapshot.split('\n')) {
     const run = runs.at(-1);
     if (run && shapeOf(run[0]) === shapeOf(line)) run.push(line);
     else runs.push([line]);
   }
-  const shortened = (run: string[]): string[] => [
-    ...run.slice(0, 2),
-    `${/^\s*/.exec(run[0] ?? '')?.[0]}… ${run.length - 3} more, alike but for their numbers`,
-    ...run.slice(-1),
-  ];
   return runs.flatMap((run) => (run.length >= LONG_RUN ? shortened(run) : run)).join('\n');
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { type APIRequestContext, type Browser, type BrowserContext, type Page, request } from '@playwright/test';
 import { oneLine } from '../../domain/text.js';
 import { contextOptions, prepareContext, type UserOptions } from '../kit/fixtures.js';
-import { NAVIGATION_TIMEOUT_MS } from '../limits.js';
+import { ACTION_TIMEOUT_MS, NAVIGATION_TIMEOUT_MS } from '../limits.js';
 import { watchCalls } from './calls.js';
 import { Notes } from './notes.js';
 import { attempt } from './patience.js';
@@ -27,6 +27,7 @@ export class Visit {
   readonly crashed = new WeakSet<Page>();
   readonly url: string;
   private contexts: BrowserContext[] = [];
+  private browser?: Promise<Browser>;
   private main?: Page;
   private api?: APIRequestContext;
 
@@ -60,16 +61,22 @@ export class Visit {
   }
 
   async newUser(user?: UserOptions): Promise<Page> {
-    const context = await (await this.options.browser()).newContext(contextOptions(this.url, user));
-    this.contexts.push(context);
-    context.on('close', () => (this.contexts = this.contexts.filter((open) => open !== context)));
-    this.noteErrors(context);
+    this.browser ??= this.options.browser().then((browser) => browser.on('context', this.adopt));
+    const context = await (await this.browser).newContext(contextOptions(this.url, user));
     await prepareContext(context, (dialog) => this.dialogs.add(`${dialog.type()}: ${oneLine(dialog.message(), 300)}`));
     if (this.options.traced) await context.tracing.start(TRACING);
     const page = await context.newPage();
     watchCalls(page);
     return page;
   }
+
+  /** A context that the code opens by itself is watched, bounded and closed like one of ours. */
+  private readonly adopt = (context: BrowserContext): void => {
+    this.contexts.push(context);
+    context.on('close', () => (this.contexts = this.contexts.filter((open) => open !== context)));
+    context.setDefaultTimeout(ACTION_TIMEOUT_MS);
+    this.noteErrors(context);
+  };
 
   /** What a model calls this page: nothing for its `page`. */
   label(page: Page): string {
@@ -116,6 +123,7 @@ export class Visit {
 
   /** Whether everything closed in time. */
   async close(): Promise<boolean> {
+    await this.browser?.then((browser) => browser.off('context', this.adopt)).catch(() => undefined);
     return Boolean(
       await attempt(Promise.all([this.api?.dispose(), ...this.contexts.map((context) => context.close())])),
     );
