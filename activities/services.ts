@@ -4,6 +4,7 @@ import type { Provider } from '../core/agent/provider.js';
 import type { Logger } from '../core/logger.js';
 import type { Site, Toolchain } from '../core/sandbox/contract.js';
 import type { WebhookSettings } from '../core/settings.js';
+import type { Patiently } from '../core/store/patient.js';
 import type { Store } from '../core/store/store.js';
 import type { Sites } from './sites.js';
 
@@ -24,4 +25,6 @@ export interface Job extends Attempt {
   toolchain: Toolchain;
   /** The build's place on this worker, made on first use. */
   site(): Site;
+  /** Waits out an outage of the store or the disk, as `records` does by itself. */
+  patiently: Patiently;
 }

@@ -7,7 +7,7 @@ import { oneLine } from '../core/domain/text.js';
 import type { ChoreOutcome, StepInput, StepOutcome } from '../core/domain/workflow-names.js';
 import type { Logger } from '../core/logger.js';
 import { BuildRecords } from '../core/records/build-records.js';
-import { patientStore } from '../core/store/patient.js';
+import { patience, patientStore } from '../core/store/patient.js';
 import type { Job, Services } from './services.js';
 import { HEARTBEAT_MS, rankOf, type StopSignals, watchForStop } from './stop-signals.js';
 import { announceWarning } from './webhook.js';
@@ -61,11 +61,11 @@ async function holdBuild<Result>(
   const { stopping, aborted } = stop;
   const rank = rankOf(Context.current());
   let ledger: Ledger | undefined;
-  const store = patientStore(services.store, aborted, (pause, outage) => {
+  const patiently = patience(aborted, (pause, outage) => {
     logger.warn(outage.message);
     return ledger?.idle(pause) ?? pause;
   });
-  const records = new BuildRecords(store, id);
+  const records = new BuildRecords(patientStore(services.store, patiently), id);
   const order = await records.order.read();
   // If this fails, the build's next publication makes up for it.
   const onWarning = (): void => void announceWarning(services, records).catch(() => undefined);
@@ -77,7 +77,20 @@ async function holdBuild<Result>(
     const terms = { rank, budgetUsd: state.limits.budgetUsd, warnUsd: order.warnUsd, onWarning };
     const held = (ledger = await Ledger.claim(records, terms));
     logger.info('The step began');
-    const job: Job = { key, records, order, state, ledger, provider, toolchain, site, stopping, aborted, probing };
+    const job: Job = {
+      key,
+      records,
+      order,
+      state,
+      ledger,
+      provider,
+      toolchain,
+      site,
+      patiently,
+      stopping,
+      aborted,
+      probing,
+    };
     return work(job).finally(() => held.close());
   });
 }

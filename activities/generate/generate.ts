@@ -54,7 +54,7 @@ async function generateWith(job: Job, setting: () => AppSetting): Promise<Work> 
   const kind = order.kind ?? spec?.kind;
   const before = state.work ? await records.work(state.work).read() : undefined;
   const parent = before?.commit ?? (await records.origin.find())?.commit;
-  const workbench = new Workbench(setting, parent);
+  const workbench = new Workbench(setting, job.patiently, parent);
   workbench.checkpoint = before?.checkpoint;
   let rejections = 0;
 

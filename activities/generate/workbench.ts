@@ -4,6 +4,7 @@ import { INSTALL_TIMEOUT_MS } from '../../core/checks/limits.js';
 import { openPlayground } from '../../core/checks/playground.js';
 import { Outage } from '../../core/domain/errors.js';
 import type { Site } from '../../core/sandbox/contract.js';
+import type { Patiently } from '../../core/store/patient.js';
 import { OnDemand } from '../shared/on-demand.js';
 
 /** Installs what the project's own files ask for and changes none of them, so that a resume leaves the source as it was. */
@@ -27,6 +28,7 @@ export class Workbench {
 
   constructor(
     private readonly setting: () => AppSetting,
+    private readonly patiently: Patiently,
     private readonly startingCommit?: string,
   ) {}
 
@@ -59,7 +61,8 @@ export class Workbench {
   async save(): Promise<string | undefined> {
     if (!this.playground.current) return this.checkpoint;
     const { site } = this.setting();
-    const { checkpoint, leftOut } = await site.workspace.checkpoint().stored;
+    // The next reply is journaled behind this, and would be lost with it.
+    const { checkpoint, leftOut } = await this.patiently(() => site.workspace.checkpoint());
     if (leftOut) this.notices.push(leftOut);
     this.checkpoint = checkpoint;
     return checkpoint;

@@ -87,11 +87,8 @@ export interface Workspace {
    * folders that are already there stay; the result says whether there were any.
    */
   restore(from: { checkpoint: string } | { commit: string } | null): Promise<{ hasDependencies: boolean }>;
-  /**
-   * Stores the files, ignored ones too but no dependencies. `captured` resolves as soon as the files may change again,
-   * `stored` once the checkpoint is durable. `leftOut` explains to the agent what was too large to keep.
-   */
-  checkpoint(): { captured: Promise<void>; stored: Promise<{ checkpoint: string; leftOut?: string }> };
+  /** Stores the files, ignored ones too but no dependencies. `leftOut` explains to the agent what was too large to keep. */
+  checkpoint(): Promise<{ checkpoint: string; leftOut?: string }>;
   /** Stores a commit of the files that `.gitignore` does not exclude, never with `.env` or dependencies. Gives its hash. */
   commit(options: { parent: string | null; message: string }): Promise<string>;
   /** Waits for pending checkpoints, then ends the process that makes them. The next call starts it again. */

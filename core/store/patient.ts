@@ -2,16 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Outage } from '../domain/errors.js';
 import type { Store } from './store.js';
 
+export type Patiently = <T>(action: () => Promise<T>) => Promise<T>;
+
 /**
  * Waits out a full disk or an unreachable server, until `signal` aborts, so that a reply which is paid for but not yet
  * stored outlives the outage. `onWait` is handed each pause.
  */
-export function patientStore(
-  store: Store,
-  signal: AbortSignal,
-  onWait: (pause: Promise<void>, outage: Outage) => Promise<void>,
-): Store {
-  async function patiently<T>(action: () => Promise<T>): Promise<T> {
+export const patience =
+  (signal: AbortSignal, onWait: (pause: Promise<void>, outage: Outage) => Promise<void>): Patiently =>
+  async (action) => {
     for (let pauseMs = 200; ; pauseMs = Math.min(2 * pauseMs, 5000)) {
       try {
         return await action();
@@ -20,12 +19,12 @@ export function patientStore(
         await onWait(sleep(pauseMs, undefined, { signal }), error);
       }
     }
-  }
-  return {
-    get: (key) => patiently(() => store.get(key)),
-    put: (key, data) => patiently(() => store.put(key, data)),
-    create: (key, data) => patiently(() => store.create(key, data)),
-    list: (folder) => patiently(() => store.list(folder)),
-    remove: (key) => patiently(() => store.remove(key)),
   };
-}
+
+export const patientStore = (store: Store, patiently: Patiently): Store => ({
+  get: (key) => patiently(() => store.get(key)),
+  put: (key, data) => patiently(() => store.put(key, data)),
+  create: (key, data) => patiently(() => store.create(key, data)),
+  list: (folder) => patiently(() => store.list(folder)),
+  remove: (key) => patiently(() => store.remove(key)),
+});

@@ -32,15 +32,6 @@ describe('a checkpoint', () => {
     }
   });
 
-  it('holds the files as they were when captured', async () => {
-    const app = newWorkspace();
-    app.write({ a: 'before' });
-    const { captured, stored } = app.checkpoint();
-    await captured;
-    app.write({ a: 'after', b: '' });
-    expect((await restoredElsewhere(app.store, (await stored).checkpoint)).sh('ls; cat a')).toBe('a\nbefore');
-  });
-
   it('sees edits that keep size and time, and writes nothing when there are none', async () => {
     const app = newWorkspace();
     const seen = new Set();
@@ -155,10 +146,10 @@ describe('odd things in the workspace', () => {
   it('names a huge file once, and leaves it in place', async () => {
     const app = newWorkspace();
     app.sh('truncate -s 2G vidéo.mp4; touch a');
-    const { checkpoint, leftOut } = await app.checkpoint().stored;
+    const { checkpoint, leftOut } = await app.checkpoint();
     expect(leftOut).toContain('"vidéo.mp4" (2048 MB)');
     await app.restore({ checkpoint });
-    expect(await app.checkpoint().stored).toEqual({ checkpoint });
+    expect(await app.checkpoint()).toEqual({ checkpoint });
     expect(readdirSync(app.folder)).toContain('vidéo.mp4');
     expect((await restoredElsewhere(app.store, checkpoint)).sh('ls')).toBe('a\n');
   });

@@ -40,7 +40,7 @@ export function newWorkspace(
     stateFolder,
     sh: (script: string) => shIn(folder, script),
     files: () => describeFolder(folder),
-    save: async () => (await workspace.checkpoint().stored).checkpoint,
+    save: async () => (await workspace.checkpoint()).checkpoint,
     write(files: Record<string, string>) {
       for (const [path, content] of Object.entries(files)) {
         mkdirSync(dirname(join(folder, path)), { recursive: true });

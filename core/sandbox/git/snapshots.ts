@@ -16,8 +16,8 @@ export interface Snapshot {
  * run commands and a file that changes under it is fatal: changed files are copied aside, and git reads the copies.
  */
 export interface Snapshots {
-  /** Calls `onCaptured` as soon as the workspace may change again. Afterwards the index holds the tree. */
-  take(onCaptured?: () => void): Promise<Snapshot>;
+  /** Afterwards the index holds the tree. */
+  take(): Promise<Snapshot>;
 }
 
 // A file that has vanished or outgrown the limit since it was listed only adds a complaint to the output.
@@ -86,11 +86,9 @@ export function createSnapshots(shell: Shell): Snapshots {
   }
 
   return {
-    async take(onCaptured) {
+    async take() {
       if (!tree) await shell.run(CLEAR_COPIES);
       const { listedAtMs, listing, kept, leftOut, changed } = await copyChanges(COPY_TRIES);
-      onCaptured?.();
-
       const present = new Set(pathsOf(kept));
       const gone = [...stamps.keys()].filter((path) => !present.has(path));
       await removeFromIndex(git, gone);

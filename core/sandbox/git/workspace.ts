@@ -93,8 +93,8 @@ export function createWorkspace({ folder, stateFolder, store, confine }: Workspa
     return { tree, emptyFolders: [], leftOut: [], basedOn: from?.commit ?? null };
   }
 
-  async function checkpoint(session: Session, onCaptured: () => void) {
-    const { tree, listing, leftOut, copiedBytes } = await session.snapshots.take(onCaptured);
+  async function checkpoint(session: Session) {
+    const { tree, listing, leftOut, copiedBytes } = await session.snapshots.take();
     // Cloned, so as not to keep the whole listing that these paths are slices of.
     const contents = structuredClone({
       tree,
@@ -138,15 +138,7 @@ export function createWorkspace({ folder, stateFolder, store, confine }: Workspa
         return { hasDependencies: snapshot.listing.hasDependencies };
       }),
 
-    checkpoint() {
-      let onCaptured = (): void => {};
-      const copied = new Promise<void>((resolve) => (onCaptured = resolve));
-      const stored = withSession((session) => checkpoint(session, onCaptured));
-      const captured = Promise.race([copied, stored.then(() => {})]);
-      // A caller may wait for either promise alone; the other one's rejection must not end the process.
-      captured.catch(() => {});
-      return { captured, stored };
-    },
+    checkpoint: () => withSession(checkpoint),
 
     commit: ({ parent, message }) =>
       withSession(async ({ shell, snapshots }) => {
