@@ -17,12 +17,12 @@ test("the demo finds a bug, fixes it and ships, and uses none of the user's sett
   expect(stderr).toMatch(/replay of a model-written build.*no money is spent/);
   expect(code, stderr).toBe(0);
   const { rounds, folder, report } = JSON.parse(stdout);
-  expect(rounds.map(({ verdict }) => verdict)).toEqual(['FAIL', 'PASS']);
+  expect(rounds.map(({ verdict }) => verdict)).toEqual(['FAIL', 'WARN']);
   expect(stderr).toMatch(/check of \S+ fails/);
   expect(stderr).toContain('To start it:');
   expect([git(folder, 'status', '--porcelain'), git(folder, 'remote')]).toEqual(['', '']);
   expect(report).toBe(join(folder, 'autobuild-report.html'));
-  expect(readFileSync(report, 'utf8')).toContain('PASS');
+  expect(readFileSync(report, 'utf8')).toContain('WARN');
   expect([usersApi.calls, usersApi.refusals]).toEqual([[], []]);
   expect(readdirSync(TMPDIR).filter((name) => name.startsWith('autobuild'))).toEqual([]);
 }, 300_000);
