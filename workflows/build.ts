@@ -76,7 +76,8 @@ function sprintStanding({ state, rules }: BuildRun): 'done' | 'goes on' | 'out o
   if (rules.mode === 'design') {
     if (roundsLeft && !reachedPlateau(state)) return 'goes on';
     // Taste is not held to a threshold, but an app that does not work is never shipped unasked.
-    return state.best?.failed.length || state.best?.unproven.length ? 'out of rounds' : 'done';
+    const open = [...(state.best?.failed ?? []), ...(state.best?.unproven ?? [])];
+    return open.every((id) => state.waived.includes(id)) ? 'done' : 'out of rounds';
   }
   if (state.last?.verdict !== 'FAIL') return 'done';
   return roundsLeft ? 'goes on' : 'out of rounds';

@@ -47,6 +47,8 @@ function shipMeans(round: Round, spec: Spec | null): string {
 function retryMeans(state: BuildState, wait: Wait): string {
   const { budgetUsd, timeLimitMs } = raisedLimits(state);
   if (wait.retryInMs !== undefined) return 'Tries again now instead of later.';
+  if (wait.reason === 'budget' && state.capIsFixed)
+    return "Not possible: its cap is a fixed share of a calibration's or an audit's.";
   const goesOn = 'Continues from the turn where it stopped';
   const meanings: Record<WaitReason, string> = {
     rounds: `Grants ${plural(state.maxRounds, 'more round')} within the same budget. Add guidance, or waive criteria to go on without them.`,
