@@ -1,5 +1,4 @@
 // Builders for the turns of a script.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { FINISHING_TOOLS } from './conversation.js';
 import type { ModelRequest, Turn } from './model.js';
 import type { ScriptRequest, ScriptTurn } from './script.js';
@@ -65,12 +64,5 @@ export const after =
   (hook: (request: ScriptRequest) => unknown, turn: ScriptTurn): ScriptTurn =>
   async (request) => {
     if (request.attempt === 1) await hook(request);
-    return resolve(turn, request);
-  };
-
-export const delayed =
-  (ms: number, turn: ScriptTurn): ScriptTurn =>
-  async (request) => {
-    await sleep(ms, undefined, { signal: request.signal });
     return resolve(turn, request);
   };

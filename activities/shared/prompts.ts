@@ -17,7 +17,7 @@ import type { Job } from '../services.js';
 import { COMMAND_TIMEOUT_MS } from './tools.js';
 
 /** Marks text as quoted material. Nothing inside can close the quotation early. */
-export const fence = (text: string, tag: string): string =>
+const fence = (text: string, tag: string): string =>
   `<${tag}>\n${text.replace(new RegExp(`<(?=/\\s*${tag})`, 'gi'), '&lt;')}\n</${tag}>`;
 
 const liquid = new Liquid({

@@ -5,7 +5,7 @@ import { Displaced } from './stops.js';
 type Unstamped<Entry> = Entry extends unknown ? Omit<Entry, 'at' | 'context'> : never;
 type NewEntry = Unstamped<JournalEntry>;
 
-export const FRESH_TALLY: Tally = {
+const FRESH_TALLY: Tally = {
   idleReplies: 0,
   recentCalls: [],
   handoffAsks: 0,

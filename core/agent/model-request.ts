@@ -72,7 +72,7 @@ export const IMAGES_PER_TURN = 10;
  * Each turn pays to read the whole context, and each reset pays for a handoff and for finding one's feet again. The sum is
  * least when the context grows by the square root below between resets: to about 90K tokens at Opus prices.
  */
-export function resetTokens({ prices, contextTokens }: ModelSpec, openingTokens: number): number {
+function resetTokens({ prices, contextTokens }: ModelSpec, openingTokens: number): number {
   const resetCost = TYPICAL.handoff * prices.output + (TYPICAL.handoff + TYPICAL.rereading) * prices.cacheWrite5m;
   const growth = Math.sqrt((2 * TYPICAL.turn * resetCost) / prices.cacheRead) || Infinity;
   return Math.min(openingTokens + TYPICAL.rereading + growth, 0.8 * contextTokens);

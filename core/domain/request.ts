@@ -3,7 +3,7 @@ import { Duration } from './duration.js';
 import { DEFAULT_MODEL, Density } from './models.js';
 import { AppKind } from './work.js';
 
-export const MAX_PROMPT_LENGTH = 100_000;
+const MAX_PROMPT_LENGTH = 100_000;
 export const MAX_ATTACHMENTS = 10;
 export const MAX_ATTACHMENT_BYTES = 5_000_000;
 

@@ -116,7 +116,7 @@ export const NOTHING_KEPT: Kept = { helpers: '', checks: [] };
 export const idsWith = (round: Pick<Round, 'criteria'>, result: CriterionResult): string[] =>
   round.criteria.filter((criterion) => criterion.result === result).map(({ id }) => id);
 
-export const underThreshold = (scores: Score[]): Score[] => scores.filter(({ score, threshold }) => score < threshold);
+const underThreshold = (scores: Score[]): Score[] => scores.filter(({ score, threshold }) => score < threshold);
 
 export const failsOtherwise = (round: Pick<Round, 'scores' | 'bugs' | 'bootFailure'>): boolean =>
   round.bootFailure !== undefined ||

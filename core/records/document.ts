@@ -5,7 +5,7 @@ import type { Store } from '../store/store.js';
 /** Raise this with any change that older records do not fit, and migrate them in `decode`. See docs/upgrading.md. */
 export const FORMAT = 1;
 
-export const encode = (data: unknown): string => JSON.stringify({ format: FORMAT, data });
+const encode = (data: unknown): string => JSON.stringify({ format: FORMAT, data });
 
 function decode<T>(key: string, bytes: Buffer, schema: z.ZodType<T>): T {
   const { format, data } = JSON.parse(bytes.toString()) as { format: number; data: unknown };

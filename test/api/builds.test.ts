@@ -183,7 +183,7 @@ describe('tokens', () => {
       const path = template.replace('{id}', id).replace(/\{.+?\}/, '1');
       for (const [name, { summary, responses }] of Object.entries(operations)) {
         expect([summary, Object.keys(responses).length], template).toEqual([expect.any(String), 2]);
-        const body = template.endsWith('steer') ? { guidance: 'Blue' } : undefined;
+        const body = { steer: { guidance: 'Blue' }, raise: { totalUsd: 9 } }[template.split('/').pop()];
         const statusFor = async (authorization) =>
           (await api.call(name.toUpperCase(), path, { body, headers: { authorization } })).status;
         if ((await statusFor('Bearer wrong')) !== 401) open.push(template);

@@ -82,7 +82,7 @@ describe.concurrent('a build', () => {
       text: 'word '.repeat(15_000),
     });
     const script = { ...workingAnswer(), evaluate: [[check('C1', answerCheck), dearVerdict]] };
-    const build = await fleet.settled(await fleet.start('last-cent', script, { maxRounds: 1, budgetUsd: 1 }));
+    const build = await fleet.settled(await fleet.start('last-cent', script, { maxRounds: 1, budgetUsd: 0.8 }));
     expect(build).toMatchObject({ status: 'shipped', verdict: 'PASS' });
     const leastCallUsd = (16_000 * MODELS[build.models.evaluator].prices.output) / 1e6;
     expect(build.budgetUsd - build.costUsd).toBeLessThan(leastCallUsd);

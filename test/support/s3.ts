@@ -19,7 +19,7 @@ export const skipS3 = skipWithoutConda('seaweedfs', 'weed');
 export const installSeaweed = () => condaProgram('seaweedfs', 'weed');
 
 /** Points the SDK at `endpoint` and away from the developer's own profile and the machine's role. */
-export const s3Environment = (endpoint) => ({
+const s3Environment = (endpoint) => ({
   AWS_ENDPOINT_URL: endpoint,
   AWS_ACCESS_KEY_ID: credentials.accessKeyId,
   AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
