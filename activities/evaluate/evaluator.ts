@@ -54,6 +54,7 @@ async function evaluatorBrief({ job, dossier, inspection, book }: Evaluation): P
     mendedReplays: replays.filter(({ criterion, outcome }) => outcome === 'proof' && !passedBefore.includes(criterion)),
     findings: previous?.criteria.filter(({ id, result }) => result === 'fail' && !state.waived.includes(id)) ?? [],
     bugs: previous?.bugs.map((bug) => ({ ...bug, check: bug.check ?? null })) ?? [],
+    scores: previous?.scores ?? [],
     helpers: dossier.kept.helpers,
     run: JSON.stringify({ ...work.run, accounts: undefined }),
     accounts: accountsText(work.run),

@@ -67,7 +67,12 @@ async function generateWith(job: Job, setting: () => AppSetting): Promise<Work> 
       const last = ++rejections === MOST_REJECTIONS ? ' If it fails once more, the round fails.' : '';
       throw new ToolError(`Not accepted. Mend this and submit again.${last}\n\n${bootFailure}`);
     }
-    return { ...submission, commit, bootFailure, checkpoint: await workbench.saveAtRest() };
+    return {
+      ...submission,
+      commit,
+      bootFailure,
+      checkpoint: await workbench.saveAtRest(`Sprint ${state.sprint}, round ${state.round + 1}`),
+    };
   }
 
   const step: Step<Work> = {

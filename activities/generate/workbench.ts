@@ -15,7 +15,7 @@ if [ -f package.json ] && [ ! -f package-lock.json ]; then npm install --no-pack
 if [ -f requirements.txt ]; then python3 -m venv .venv && .venv/bin/pip install -r requirements.txt; fi`;
 
 /** In the agent's own repository, which nothing else reads, so that next round its `git diff` shows what is new. */
-const MARK_SUBMISSION = 'git add -A && git commit -qm Submitted';
+const MARK_SUBMISSION = 'git add -A && git commit --allow-empty -qm "$MESSAGE"';
 
 /** The checkpoint that each site's installed dependencies belong to. Another worker may have moved the build on since. */
 const installedFor = new WeakMap<Site, string>();
@@ -69,9 +69,9 @@ export class Workbench {
   }
 
   /** Ends the agent's processes first, so that what is stored is at rest and the next round can start from it as it is. */
-  async saveAtRest(): Promise<string | undefined> {
+  async saveAtRest(message: string): Promise<string | undefined> {
     const sandbox = this.playground.current?.sandbox;
-    await sandbox?.exec(MARK_SUBMISSION, { timeoutMs: 10_000 });
+    await sandbox?.exec(MARK_SUBMISSION, { timeoutMs: 10_000, env: { MESSAGE: message } });
     await sandbox?.stopProcesses();
     const checkpoint = await this.save();
     if (checkpoint) installedFor.set(this.setting().site, checkpoint);

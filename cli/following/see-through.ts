@@ -2,7 +2,8 @@
 import { relative, resolve } from 'node:path';
 import type { Build } from '../../core/domain/build.js';
 import { messageOf } from '../../core/domain/errors.js';
-import { dollars, plural } from '../../core/domain/text.js';
+import { failuresOf, warningsOf } from '../../core/domain/round.js';
+import { atMost, dollars, oneLine, plural } from '../../core/domain/text.js';
 import type { Link } from '../connection/link.js';
 import { EXIT, exitStatusOf } from '../exit-status.js';
 import { addReport, cloneInto, freeFolder } from '../repository.js';
@@ -22,6 +23,8 @@ export interface Following {
 interface Delivery {
   folder: string;
   report: string | null;
+  /** Why the verdict is not PASS. */
+  flaws: string[];
 }
 
 async function deliver({ api }: Link, build: Build, out?: string): Promise<Delivery> {
@@ -34,7 +37,8 @@ async function deliver({ api }: Link, build: Build, out?: string): Promise<Deliv
     tell(`The report was not saved: ${messageOf(error)}`);
     return null;
   });
-  return { folder, report };
+  const round = await api.round(build.id, Number(build.bestRound));
+  return { folder, report, flaws: [...failuresOf(round), ...warningsOf(round)] };
 }
 
 function nearby(path: string): string {
@@ -42,7 +46,7 @@ function nearby(path: string): string {
   return fromHere.startsWith('..') ? path : `./${fromHere}`;
 }
 
-function sayShipped(progress: Progress, build: Build, { folder, report }: Delivery, replay?: boolean): void {
+function sayShipped(progress: Progress, build: Build, { folder, report, flaws }: Delivery, replay?: boolean): void {
   const { title, verdict, rounds, bestRound, sprints, run } = build;
   const round = rounds.find(({ number }) => number === bestRound);
   const unbuilt = round && round.sprint < sprints ? `; ${plural(sprints - round.sprint, 'sprint')} left unbuilt` : '';
@@ -56,6 +60,12 @@ function sayShipped(progress: Progress, build: Build, { folder, report }: Delive
     ...(report ? [['Report', nearby(report)]] : []),
   ];
   progress.say(table(rows));
+  if (flaws.length)
+    progress.say(
+      `\nKnown flaws, in full in the report:\n${atMost(flaws)
+        .map((flaw) => `  ${oneLine(flaw, 200)}`)
+        .join('\n')}`,
+    );
   if (run) progress.say(`\n${howToStart(run, nearby(folder))}`);
 }
 

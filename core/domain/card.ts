@@ -6,7 +6,7 @@ import { failuresOf, idsWith, type Round, Verdict } from './round.js';
 import type { Spec } from './spec.js';
 import type { Spend } from './spend.js';
 import { type BuildState, type Wait, WaitReason } from './state.js';
-import { dollars, oneLine, plural } from './text.js';
+import { atMost, dollars, oneLine, plural } from './text.js';
 
 export const DecisionCard = z.object({
   wait: z.int().describe('Send this with a decision, so that it cannot answer a later wait.'),
@@ -25,10 +25,7 @@ export const DecisionCard = z.object({
 });
 export type DecisionCard = z.infer<typeof DecisionCard>;
 
-const MOST_SHOWN = 10;
-
-const atMost = (items: string[]): string[] =>
-  items.length > MOST_SHOWN ? [...items.slice(0, MOST_SHOWN), `and ${items.length - MOST_SHOWN} more`] : items;
+const ROUNDS_SHOWN = 10;
 
 function shipMeans(round: Round, spec: Spec | null): string {
   const open = [...idsWith(round, 'fail'), ...idsWith(round, 'unproven'), ...idsWith(round, 'waived')];
@@ -78,7 +75,7 @@ export function decisionCard(state: BuildState, rounds: Round[], spec: Spec | nu
     clearsByItself: wait.retryInMs !== undefined,
     failures: atMost(last ? failuresOf(last).map((failure) => oneLine(failure, 400)) : []),
     waivable: last ? [...idsWith(last, 'fail'), ...idsWith(last, 'unproven')] : [],
-    trend: rounds.slice(-MOST_SHOWN).map((graded) => {
+    trend: rounds.slice(-ROUNDS_SHOWN).map((graded) => {
       const { sprint, round, verdict, score, criteria } = graded;
       return { sprint, round, verdict, score, passed: idsWith(graded, 'pass').length, total: criteria.length };
     }),

@@ -146,6 +146,16 @@ export function better(best: RoundSummary | null, next: RoundSummary): RoundSumm
   return lead >= 0 ? next : best;
 }
 
+/** What keeps a round from a PASS without failing it, in words. */
+export function warningsOf(round: Round): string[] {
+  const waived = idsWith(round, 'waived');
+  return [
+    ...(waived.length ? [`Waived: ${waived.join(', ')}.`] : []),
+    ...(round.score < round.target ? [`It scores ${round.score} against a target of ${round.target}.`] : []),
+    ...round.bugs.filter(({ severity }) => severity === 'minor').map(({ finding }) => `Minor bug: ${finding}`),
+  ];
+}
+
 /** Each reason why a round failed, in words. */
 export function failuresOf(round: Round): string[] {
   if (round.bootFailure !== undefined) return [`The app does not start from a clean checkout: ${round.bootFailure}`];

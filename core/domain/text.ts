@@ -12,3 +12,8 @@ export const oneLine = (text: string, length: number): string => shorten(text.re
 export const plural = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 
 export const dollars = (usd: number): string => `$${usd.toFixed(2)}`;
+
+const MOST_LISTED = 10;
+
+export const atMost = (items: string[]): string[] =>
+  items.length > MOST_LISTED ? [...items.slice(0, MOST_LISTED), `and ${items.length - MOST_LISTED} more`] : items;

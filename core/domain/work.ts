@@ -27,7 +27,11 @@ export const accountsText = ({ accounts = [] }: RunCommands): string =>
     .join('\n');
 
 export const Submission = z.object({
-  summary: z.string().describe('What you built and what you left, for yourself next round and as the commit message.'),
+  summary: z
+    .string()
+    .describe(
+      'What is built and what you left. It is all that you will remember next round, and goes in the shipped commit.',
+    ),
   selfCheck: z.array(z.object({ criterion: z.string(), done: z.boolean(), note: z.string().default('') })),
   run: RunCommands,
   approach: z.enum(['refine', 'pivot']).optional().describe('Design mode only: which you chose after the critique.'),

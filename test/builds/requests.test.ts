@@ -106,6 +106,7 @@ fetch(url + '/v1/messages', { method: 'POST', headers: { 'x-api-key': key }, bod
     expect(build.rounds.map(({ score }) => score)).toEqual(scores.slice(0, 5));
     expect(await service.read(id, 'look.txt')).toBe('look 2');
     expect(toldTo('designed-build', 'generate', 4)).toMatch(/Your scores so far: 6, 9, 8\..*pivot/);
+    expect(toldTo('designed-build', 'evaluate', 4)).toMatch(/last round's scores[^]*originality 8:/);
     expect((await service.api.round(id, 3)).approach).toBe('pivot');
   });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutRepeats } from '../../core/checks/runner/snapshot-text.js';
+import { tidy, withoutRepeats } from '../../core/checks/runner/snapshot-text.js';
 
 const cells = (count, state = () => 'empty') =>
   Array.from({ length: count }, (_, at) => `  - gridcell "Column ${at + 1}: ${state(at + 1)}" [ref=e${at}]`).join('\n');
@@ -16,6 +16,11 @@ test("a grid's like cells are shortened, and the one that differs is kept", () =
     '  - gridcell "Column 20: empty" [ref=e19]',
     '  - gridcell "Column 21: brick" [ref=e20]',
   ]);
+});
+
+test("a row's name is dropped only where its cells follow", () => {
+  const rows = ['- row "Ada 3" [selected]:', '  - cell "Ada"', `- 'row "Total: 3"':`, '  - cell "3"', '- row "Empty"'];
+  expect(tidy(rows.join('\n'))).toBe('- row [selected]:\n  - cell "Ada"\n- row:\n  - cell "3"\n- row "Empty"');
 });
 
 test('a short list is shown whole', () => {

@@ -19,7 +19,7 @@ test("the demo finds a bug, fixes it and ships, and uses none of the user's sett
   const { rounds, folder, report } = JSON.parse(stdout);
   expect(rounds.map(({ verdict }) => verdict)).toEqual(['FAIL', 'WARN']);
   expect(stderr).toMatch(/check of \S+ fails/);
-  expect(stderr).toContain('To start it:');
+  expect(stderr).toMatch(/Known flaws.*\n +Minor bug: [^]*To start it:/);
   expect([git(folder, 'status', '--porcelain'), git(folder, 'remote')]).toEqual(['', '']);
   expect(report).toBe(join(folder, 'autobuild-report.html'));
   expect(readFileSync(report, 'utf8')).toContain('WARN');

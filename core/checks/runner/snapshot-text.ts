@@ -6,7 +6,10 @@ const withoutIdleRef = (line: string): string =>
     ? line.replace(/( \[active\])? \[ref=\w+\]/, '')
     : line.replace(' [cursor=pointer]', '');
 
-/** Drops what a model cannot use: nameless wrappers, cursor shapes, and refs on what cannot be acted on. */
+/**
+ * Drops what a model cannot use: nameless wrappers, cursor shapes, refs on what cannot be acted on, and the name of
+ * a row, which repeats its cells.
+ */
 export function tidy(snapshot: string): string {
   let wrappers: number[] = [];
   const lines = snapshot.split('\n').flatMap((raw) => {
@@ -17,7 +20,10 @@ export function tidy(snapshot: string): string {
     wrappers.push(depth);
     return [];
   });
-  return lines.join('\n').replace(/:\n\s*- \/url: /g, ' → ');
+  return lines
+    .join('\n')
+    .replace(/^(\s*- )'?row ".*"( \[[^"]*\])?'?:$/gm, '$1row$2:')
+    .replace(/:\n\s*- \/url: /g, ' → ');
 }
 
 const LONG_RUN = 12;
