@@ -63,7 +63,9 @@ async function inspect(services: Services, { id, capUsd }: Pick<Member, 'id' | '
   }
 
   // No attempt outranks this claim, so neither a zombie nor a reset can spend what goes back to the pool.
-  const { spend } = await Ledger.claim(records, { rank: Number.MAX_SAFE_INTEGER, budgetUsd: 0, warnUsd: Infinity });
+  const ledger = await Ledger.claim(records, { rank: Number.MAX_SAFE_INTEGER, budgetUsd: 0, warnUsd: Infinity });
+  await ledger.close();
+  const { spend } = ledger;
   const status = hasEnded(state.status) ? statusInBatch(state) : 'failed';
   if (status === 'failed') {
     await writeEnd(records, status, { type: 'notice', text: 'Its workflow was terminated or failed in Temporal.' });

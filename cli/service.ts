@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { RunningApi } from '../api/server.js';
 import { UserError } from '../core/domain/errors.js';
 import type { Logger } from '../core/logger.js';
-import { ensurePrograms } from '../core/machine/install.js';
+import { assertChromiumLoads, ensurePrograms } from '../core/machine/install.js';
 import { loadPolicy } from '../core/policy.js';
 import { requireApiKey, type Settings, storeLocation } from '../core/settings.js';
 import { openStore } from '../core/store/open.js';
@@ -37,7 +37,11 @@ export async function startService(settings: Settings, parts: Parts, logger: Log
     (['temporal', 'chromium', 'bwrap'] as const).filter((name) => programs[name]),
     tell,
   );
-  const [store, policy] = await Promise.all([openStore(storeLocation(settings)), loadPolicy(settings)]);
+  const [store, policy] = await Promise.all([
+    openStore(storeLocation(settings)),
+    loadPolicy(settings),
+    parts.worker && assertChromiumLoads(),
+  ]);
 
   const stops: (() => Promise<void>)[] = [];
   const failures: Promise<never>[] = [];

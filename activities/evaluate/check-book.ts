@@ -1,5 +1,7 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
+import type { Gateway } from '../../core/agent/gateway.js';
+import { declaredNames, wordsOf } from '../../core/checks/kit/code.js';
 import type { Grader } from '../../core/checks/contract.js';
 import type { Check, Kept } from '../../core/domain/round.js';
 import { standing } from '../../core/domain/verdict.js';
@@ -7,6 +9,7 @@ import type { Shown } from '../../core/sandbox/contract.js';
 import type { Job } from '../services.js';
 
 type Runnable = Kept['checks'][number];
+type How = Pick<Check, 'replayed' | 'rerun'>;
 
 /** Enough to keep the grader's lanes busy. */
 const AT_ONCE = 6;
@@ -21,6 +24,7 @@ export class CheckBook {
   constructor(
     private readonly job: Job,
     private readonly grader: () => Promise<Grader>,
+    private readonly gateway: Gateway,
     private readonly kept: Kept,
   ) {
     this.helpers = kept.helpers;
@@ -29,13 +33,16 @@ export class CheckBook {
   private async execute(
     name: string,
     { criterion, code, controlled }: Runnable,
-    replayed: boolean,
+    how: How,
   ): Promise<{ check: Check; shown: Shown }> {
     const { records, key, stopping, ledger } = this.job;
     stopping.throwIfAborted();
     const grader = await this.grader();
+    const startedAt = Date.now();
     const { shown, ...run } = await grader[controlled ? 'replay' : 'prove']({ code, helpers: this.helpers });
-    const check: Check = { criterion, code, ...run, replayed, controlled: controlled || run.outcome === 'proof' };
+    if (run.outcome === 'failed') this.gateway.assertServedSince(startedAt);
+    const { replayed } = how;
+    const check: Check = { criterion, code, ...run, ...how, controlled: controlled || run.outcome === 'proof' };
     // A worker that froze meanwhile saw its timeouts expire, and must not record that as the app's failure.
     await ledger.write();
     await records.check(key, name).write(check);
@@ -51,12 +58,9 @@ export class CheckBook {
   }
 
   /** Waits for all, even after a failure, so that none is still running when the grader closes. */
-  private async each<Item, Result>(
-    items: Item[],
-    action: (item: Item, index: number) => Promise<Result>,
-  ): Promise<Result[]> {
+  private async each<Item, Result>(items: Item[], action: (item: Item) => Promise<Result>): Promise<Result[]> {
     const limit = pLimit(AT_ONCE);
-    const running = items.map((item, at) => limit(() => action(item, at)));
+    const running = items.map((item) => limit(() => action(item)));
     await Promise.allSettled(running);
     return Promise.all(running);
   }
@@ -64,9 +68,10 @@ export class CheckBook {
   /** Runs the checks kept from earlier rounds, with no model call. */
   async replay(): Promise<void> {
     const { records, key } = this.job;
-    const replays = await this.each(this.kept.checks, async (kept, at) => {
-      const name = `replay-${at}`;
-      return (await records.check(key, name).find()) ?? (await this.execute(name, kept, true)).check;
+    const replays = await this.each(this.kept.checks, async (kept) => {
+      // Not named by position: waiving a criterion while the step is parked shortens the list.
+      const name = `replay-${hash('sha256', `${kept.criterion} ${kept.code}`).slice(0, 20)}`;
+      return (await records.check(key, name).find()) ?? (await this.execute(name, kept, { replayed: true })).check;
     });
     this.checks.push(...replays);
   }
@@ -76,24 +81,32 @@ export class CheckBook {
     this.names.push(...names);
   }
 
-  async run(runnable: Runnable, replayed = false): Promise<{ check: Check; shown: Shown }> {
+  async run(runnable: Runnable, how: How = { replayed: false }): Promise<{ check: Check; shown: Shown }> {
     const name = randomUUID();
-    const result = await this.execute(name, runnable, replayed);
+    const result = await this.execute(name, runnable, how);
     this.checks.push(result.check);
     this.names.push(name);
     return result;
   }
 
-  /** Proofs ship with the helpers as they end up, so those that call a helper are run again when it changes. */
+  /**
+   * Proofs ship with the helpers as they end up, so those that call one are proven again unless helpers were only added.
+   * That includes the control, since a helper may hold a check's only assertion.
+   */
   async saveHelpers(helpers: string): Promise<Check[]> {
     const before = this.helpers;
+    const declared = declaredNames(before);
+    const callsOne = (code: string): boolean => wordsOf(code).some((word) => declared.includes(word));
+    const added = helpers.replace(before, '');
+    const onlyAdds = helpers.includes(before) && !declaredNames(added).some((name) => declared.includes(name));
     this.helpers = helpers;
-    if (helpers.includes(before)) return [];
-    const declared = [...before.matchAll(/\b(?:function\*?|const|let|var|class)\s+([\w$]+)/g)].map(([, name]) => name);
+    if (onlyAdds) return [];
     const affected = standing(this.checks).filter(
-      ({ code, outcome, replayed }) =>
-        (outcome === 'proof' || replayed) && code.match(/[\w$]+/g)?.some((word) => declared.includes(word)),
+      ({ code, outcome, replayed }) => (outcome === 'proof' || replayed) && callsOne(code),
     );
-    return this.each(affected, async (check) => (await this.run(check, check.replayed)).check);
+    return this.each(affected, async ({ criterion, code, replayed }) => {
+      const { check } = await this.run({ criterion, code, controlled: false }, { replayed, rerun: true });
+      return check;
+    });
   }
 }

@@ -1,3 +1,4 @@
+import type { Gateway } from '../../core/agent/gateway.js';
 import type { AppSetting, Grader } from '../../core/checks/contract.js';
 import { openGrader } from '../../core/checks/grader.js';
 import { Outage } from '../../core/domain/errors.js';
@@ -41,7 +42,12 @@ const notStarted = ({ criteria, kept }: Dossier, waived: string[]): Graded => ({
   kept,
 });
 
-async function grade(job: Job, dossier: Dossier, setting: () => AppSetting): Promise<Graded & Inspection> {
+async function grade(
+  job: Job,
+  dossier: Dossier,
+  setting: () => AppSetting,
+  gateway: Gateway,
+): Promise<Graded & Inspection> {
   const grader = new OnDemand(() => openGrader(setting(), dossier.work));
   async function runningGrader(): Promise<Grader> {
     const opened = await grader.get();
@@ -59,7 +65,7 @@ async function grade(job: Job, dossier: Dossier, setting: () => AppSetting): Pro
     }
     const inspection = await stored.read();
     if (inspection.bootFailure !== undefined) return { ...inspection, ...notStarted(dossier, job.state.waived) };
-    const book = new CheckBook(job, runningGrader, dossier.kept);
+    const book = new CheckBook(job, runningGrader, gateway, dossier.kept);
     await book.replay();
     return { ...inspection, ...(await runEvaluator({ job, dossier, inspection, book, grader: runningGrader })) };
   } finally {
@@ -70,7 +76,7 @@ async function grade(job: Job, dossier: Dossier, setting: () => AppSetting): Pro
 export async function evaluate(job: Job): Promise<RoundSummary> {
   const { state, records } = job;
   const dossier = await openDossier(job);
-  const graded = await withAppSetting(job, (setting) => grade(job, dossier, setting));
+  const graded = await withAppSetting(job, (setting, gateway) => grade(job, dossier, setting, gateway));
   const round: Round = {
     ...dossier.work,
     ...graded,

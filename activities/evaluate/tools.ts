@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { defineTool, type Tool } from '../../core/agent/step.js';
+import { compiles } from '../../core/checks/kit/code.js';
+import { ToolError } from '../../core/domain/errors.js';
 import type { Criterion } from '../../core/domain/contract.js';
 import { Bug } from '../../core/domain/round.js';
 import type { Preset } from '../../core/domain/rubric.js';
@@ -40,6 +42,8 @@ export const saveHelpersTool = (book: CheckBook): Tool =>
       'Saves functions, such as `async function login(page, name)`, that all check and browser code may call. It replaces what was saved before, so send all of them. Checks that use a changed helper are run again.',
     input: z.object({ code: z.string().max(50_000) }),
     async run({ code }) {
+      if (!compiles(code))
+        throw new ToolError('Nothing was saved: the code has a syntax error, or an `import` or `export`.');
       const rerun = await book.saveHelpers(code);
       const broken = rerun
         .filter(({ outcome }) => outcome !== 'proof')

@@ -1,5 +1,5 @@
 // All that the generator learns from a graded round: findings with their screenshots, bugs, and scores with their critique.
-import type { Round } from '../../core/domain/round.js';
+import { idsWith, type Round } from '../../core/domain/round.js';
 import type { UserBlock } from '../../core/domain/transcript.js';
 import type { Store } from '../../core/store/store.js';
 import { captioned, looksOf } from '../shared/screenshots.js';
@@ -13,7 +13,7 @@ export function feedbackFrom(round: Round) {
     verdict: round.verdict,
     bootFailure: round.bootFailure ?? null,
     failed: round.criteria.filter(({ result }) => result === 'fail').map(({ id, finding }) => ({ id, finding })),
-    unproven: round.criteria.filter(({ result }) => result === 'unproven').map(({ id }) => id),
+    unproven: idsWith(round, 'unproven'),
     bugs: round.bugs,
     scores: round.scores,
     score: round.score,

@@ -4,14 +4,14 @@ import type { AppSetting } from '../../core/checks/contract.js';
 import { ToolError } from '../../core/domain/errors.js';
 import { uses } from '../../core/domain/request.js';
 import type { Spec } from '../../core/domain/spec.js';
-import { oneLine, shorten } from '../../core/domain/text.js';
+import { dollars, oneLine, shorten } from '../../core/domain/text.js';
 import type { UserBlock } from '../../core/domain/transcript.js';
 import { GeneratorMemory, Submission, type Work } from '../../core/domain/work.js';
 import { listFiles } from '../../core/sandbox/git/repository.js';
 import type { Job } from '../services.js';
 import { withAppSetting } from '../shared/app-setting.js';
-import { brief, presetFor, render } from '../shared/prompts.js';
-import { objectionTo } from './clean-boot.js';
+import { brief, leftUsd, presetFor, render } from '../shared/prompts.js';
+import { objectionTo, refuseSecrets } from './clean-boot.js';
 import { feedbackFrom, feedbackScreenshots } from './feedback.js';
 import { generatorTools } from './tools.js';
 import { Workbench } from './workbench.js';
@@ -57,11 +57,14 @@ async function generateWith(job: Job, setting: () => AppSetting): Promise<Work> 
   const workbench = new Workbench(setting, job.patiently, parent);
   workbench.checkpoint = before?.checkpoint;
   let rejections = 0;
+  // Said apart from the brief, which must not change if the step's contexts are to share it in the cache.
+  const news = [`The build has ${dollars(leftUsd(job))} left, for all remaining building and grading.`];
 
   async function submit(submission: Submission): Promise<Work> {
     await workbench.playground.get();
     const message = commitMessage(job, spec, submission.summary);
     const commit = await job.site().workspace.commit({ parent: parent ?? null, message });
+    await refuseSecrets(setting(), commit, submission);
     const bootFailure = await objectionTo(setting(), { commit, run: submission.run }, kind);
     if (bootFailure !== undefined && rejections < MOST_REJECTIONS) {
       const last = ++rejections === MOST_REJECTIONS ? ' If it fails once more, the round fails.' : '';
@@ -96,7 +99,7 @@ async function generateWith(job: Job, setting: () => AppSetting): Promise<Work> 
       },
       resumed: RESUMED,
       wrapUp: WRAP_UP,
-      takeNotices: () => workbench.takeNotices(),
+      takeNotices: () => [...news.splice(0), ...workbench.takeNotices()],
     },
   };
   return runStep(step, job).finally(() => workbench.close());

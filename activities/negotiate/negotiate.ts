@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { runStep } from '../../core/agent/loop.js';
 import { defineTool } from '../../core/agent/step.js';
 import {
@@ -97,6 +97,6 @@ export async function agree({ store }: Services, id: string, state: BuildState):
   const { spec, sprint, sprintFeatures, earlier, proposal } = await table(records, state);
   const { prompt } = await records.order.read();
   const criteria = proposal?.criteria ?? impliedCriteria(spec ? sprintFeatures : undefined, prompt, earlier);
-  const sha256 = createHash('sha256').update(JSON.stringify(criteria)).digest('hex');
+  const sha256 = hash('sha256', JSON.stringify(criteria));
   await records.contract(sprint).create({ sprint, criteria, sha256 });
 }

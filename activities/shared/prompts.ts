@@ -54,6 +54,8 @@ export async function render(job: Job, name: string, variables: Variables = {}):
   return text.trim();
 }
 
+export const leftUsd = ({ state, ledger }: Job): number => state.limits.budgetUsd - committedUsd(ledger.spend);
+
 /** Every brief opens with the user's own words and images. */
 export async function brief(job: Job, name: string, variables: Variables): Promise<UserBlock[]> {
   const { records, order } = job;
@@ -64,7 +66,7 @@ export async function brief(job: Job, name: string, variables: Variables): Promi
       await originalImageBlock((await records.store.get(attachmentKey(at))) as Buffer),
     ]),
   );
-  const known = { origin, leftUsd: job.state.limits.budgetUsd - committedUsd(job.ledger.spend), ...variables };
+  const known = { origin, leftUsd: leftUsd(job), ...variables };
   return [
     textBlock(await render(job, 'shared/request', known)),
     ...images.flat(),

@@ -1,6 +1,6 @@
 import { PROOFS_COMMAND } from '../../core/checks/export.js';
 import type { OutsideService } from '../../core/outside-services.js';
-import { failuresOf, idsWith, type Round } from '../../core/domain/round.js';
+import { failuresOf, idsWith, type Round, warningsOf } from '../../core/domain/round.js';
 import { oneLine, plural } from '../../core/domain/text.js';
 import { accountsText, DEFAULT_APP_PORT, PROOFS_FOLDER } from '../../core/domain/work.js';
 
@@ -23,13 +23,7 @@ export interface RunSection {
 function runSection({ round, services, settings, unbuilt, proofs }: RunSection): string {
   const { install, start, port = DEFAULT_APP_PORT } = round.run;
   const accounts = accountsText(round.run);
-  const waived = round.criteria.filter(({ result }) => result === 'waived');
-  const open = [
-    ...failuresOf(round),
-    ...waived.map(({ id, behavior }) => `${id} was waived: ${behavior}`),
-    ...round.bugs.filter(({ severity }) => severity === 'minor').map(({ finding }) => `Minor bug: ${finding}`),
-    ...unbuilt.map((goal) => `Not built: ${goal}`),
-  ];
+  const open = [...failuresOf(round), ...warningsOf(round), ...unbuilt.map((goal) => `Not built: ${goal}`)];
   const commands = [install, start].filter(Boolean).join('\n');
   const variables = [
     ...services.map(({ variable, owner }) => `- \`${variable}\`: ${owner}`),

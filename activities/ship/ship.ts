@@ -2,6 +2,7 @@
 import { exportSuite } from '../../core/checks/export.js';
 import { criteriaMarkdown } from '../../core/domain/contract.js';
 import { idsWith, type Round } from '../../core/domain/round.js';
+import { secretsOf, withoutValues } from '../../core/domain/secrets.js';
 import { specMarkdown } from '../../core/domain/spec.js';
 import type { BuildState } from '../../core/domain/state.js';
 import { oneLine } from '../../core/domain/text.js';
@@ -47,7 +48,7 @@ export async function ship({ store: root }: Services, { id, state, round: number
     records.round(number).read(),
     records.spec(state),
   ]);
-  const { commit, kind, run } = round;
+  const { commit, run } = round;
   const readme = (await listFiles(store, commit)).find((path) => /^readme\.md$/i.test(path)) ?? 'README.md';
   const [oldReadme, oldExample, services] = await Promise.all([
     readCommitFile(store, commit, readme),
@@ -60,7 +61,7 @@ export async function ship({ store: root }: Services, { id, state, round: number
   const unbuilt = spec?.sprints.slice(round.sprint).map(({ goal }) => goal) ?? [];
 
   const files = {
-    ...(proofs.length > 0 && (await exportSuite({ kind, run, settings, helpers: round.kept.helpers, proofs }))),
+    ...(proofs.length > 0 && (await exportSuite({ run, settings, helpers: round.kept.helpers, proofs }))),
     [`${PROOFS_FOLDER}/spec.md`]: `${spec ? `${specMarkdown(spec)}\n\n#` : ''}# The request\n\n${order.prompt}\n`,
     [`${PROOFS_FOLDER}/contracts.md`]: await contractsMarkdown(records, round),
     [readme]: withRunSection(oldReadme?.toString() ?? `# ${title}\n`, {
@@ -76,5 +77,7 @@ export async function ship({ store: root }: Services, { id, state, round: number
     ]),
   };
   const message = `Add the proofs and how to run the app\n\nThe code is that of ${commit.slice(0, 12)}, graded ${round.verdict}.`;
-  return addCommit(store, { parent: commit, files, message });
+  const secrets = secretsOf(order.settings);
+  const harmless = Object.entries(files).map(([path, text]) => [path, withoutValues(text, secrets)] as const);
+  return addCommit(store, { parent: commit, files: Object.fromEntries(harmless), message });
 }

@@ -1,12 +1,12 @@
 // The Messages API as a built app sees it: metered against the build's budget, with the real key left outside.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { APIError } from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import { describeIssues, messageOf, UserError } from '../domain/errors.js';
 import type { Attempt } from './attempt.js';
-import { type Call, callOnce } from './metered-call.js';
+import { type Call, callOnce, outageOf } from './metered-call.js';
 import { measure, MOST_TOKENS_PER_IMAGE, REQUEST_OVERHEAD_TOKENS } from './model-request.js';
 import { faultOf } from './provider-faults.js';
 import type { StreamEvent } from './provider.js';
@@ -21,7 +21,7 @@ const passedOn = z.unknown().optional();
 const AppRequest = z.strictObject({
   model: z.string(),
   max_tokens: z.int().positive(),
-  messages: z.array(z.unknown()),
+  messages: z.array(z.looseObject({})),
   stream: z.boolean().optional(),
   tools: z
     .array(z.looseObject({ type: z.literal('custom', 'only tools that the app runs itself are available').nullish() }))
@@ -82,18 +82,18 @@ function asRefusal(error: unknown): Refusal {
 export interface Gateway {
   env: Record<string, string>;
   services: Record<number, (connection: Duplex) => void>;
+  /** Parks the build if, since that time, a call failed through no fault of the app: for an outage, or for the cap. */
+  assertServedSince(timeMs: number): void;
   /** Drops the calls in flight and waits until they are in the ledger. */
   close(): Promise<void>;
 }
 
 export function openGateway(attempt: Attempt): Gateway {
   // The port exists only inside this build's sandboxes. The token is stable so that a copy in a file survives a resume.
-  const token = `gateway-${createHash('sha256')
-    .update(attempt.order.id + attempt.order.createdAt)
-    .digest('hex')
-    .slice(0, 32)}`;
+  const token = `gateway-${hash('sha256', attempt.order.id + attempt.order.createdAt).slice(0, 32)}`;
   const closing = new AbortController();
   const inFlight = new Set<Promise<void>>();
+  let lapse: { atMs: number; cause: Parked } | undefined;
 
   async function forward(
     request: IncomingMessage,
@@ -117,7 +117,7 @@ export function openGateway(attempt: Attempt): Gateway {
       : bytes + images * MOST_TOKENS_PER_IMAGE + REQUEST_OVERHEAD_TOKENS;
     const call: Call = {
       role: 'app',
-      request: body as Call['request'],
+      request: body as unknown as Call['request'],
       size: { promptTokens, promptClass: 'cacheWrite1h', wantedOutputTokens: maxTokens, leastOutputTokens: maxTokens },
       onEvent: stream ? onEvent : undefined,
     };
@@ -125,9 +125,13 @@ export function openGateway(attempt: Attempt): Gateway {
     // A caller that hangs up does not end the call: only a whole reply says what it cost.
     const exchange = await callOnce(attempt, call, closing.signal);
     if ('error' in exchange) {
-      const fault = faultOf(exchange.error);
-      if (fault.kind === 'passing' && !closing.signal.aborted)
-        attempt.provider.backoff(body.model).failed(startedAt, fault.retryAfterMs);
+      const { kind, detail, retryAfterMs } = faultOf(exchange.error);
+      // Only the API's own word counts, or a request that the SDK chokes on would hold back other builds.
+      if (kind === 'passing' && exchange.error instanceof APIError && !closing.signal.aborted) {
+        const backoff = attempt.provider.backoff(body.model);
+        backoff.failed(startedAt, retryAfterMs);
+        lapse = { atMs: Date.now(), cause: outageOf(attempt, backoff, detail) };
+      }
       throw exchange.error;
     }
     if (stream) response.end();
@@ -141,6 +145,7 @@ export function openGateway(attempt: Attempt): Gateway {
     };
     const handled = forward(request, response, sendEvent)
       .catch((error: unknown) => {
+        if (error instanceof Parked) lapse = { atMs: Date.now(), cause: error };
         const { status, type, message } = asRefusal(error);
         const body = { type: 'error', error: { type, message } };
         if (response.headersSent) sendEvent(body);
@@ -165,6 +170,9 @@ export function openGateway(attempt: Attempt): Gateway {
   return {
     env: { ANTHROPIC_BASE_URL: `http://127.0.0.1:${PORT}`, ANTHROPIC_API_KEY: token },
     services: { [PORT]: accept },
+    assertServedSince(timeMs) {
+      if (lapse && lapse.atMs >= timeMs) throw lapse.cause;
+    },
     close,
   };
 }

@@ -8,7 +8,7 @@ import type { AssistantBlock, Message, Setup, Tally, ToolCall, ToolResult } from
 import type { Attempt } from './attempt.js';
 import { Journal } from './journal.js';
 import { type Answer, callPatiently, outOfBudget } from './metered-call.js';
-import { callSize, contextIsFull, requestFor } from './model-request.js';
+import { callSize, contextIsFull, isCompacted, requestFor } from './model-request.js';
 import { COMPACTION_BETA, type ModelReply, type ModelRequest, tokensOf } from './provider.js';
 import { HANDOFF_TOOL, remarks } from './remarks.js';
 import { echoable, readReply } from './reply.js';
@@ -215,7 +215,7 @@ class Loop<Result> {
 
   /** The same request would be refused again, so the step goes on in a fresh context, by itself where that is the cure. */
   private async recoverFromRefusal(detail: string, freshContextMends: boolean): Promise<void> {
-    const wasFresh = !this.journal.tokens;
+    const wasFresh = !this.journal.tokens && !isCompacted(this.journal.messages);
     if (!wasFresh) await this.openContextWithoutNotes();
     if (wasFresh || !freshContextMends) throw new Parked({ reason: 'error', detail });
   }
@@ -295,7 +295,7 @@ class Loop<Result> {
   private async runCall(call: ToolCall, earlier: ToolResult[]): Promise<ToolResult | void> {
     const { finish, workshop } = this.step;
     const { stopping } = this.attempt;
-    // Not even a stop keeps a finishing call from being tried: a limit must not hide a success.
+    // A finishing call is tried even after a stop, so that a limit does not hide a verdict.
     if (call.name === finish.definition.name) return this.journal.finish(await finish.run(call.input, stopping));
     if (call.name === HANDOFF_TOOL.name && workshop) {
       if (!this.journal.tally.handoffAsks) throw new InvalidCall(remarks.handoffUnasked);

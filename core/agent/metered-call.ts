@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallSize, committedUsd, type Role } from '../domain/spend.js';
 import { dollars } from '../domain/text.js';
 import type { Attempt } from './attempt.js';
+import type { Backoff } from './backoff.js';
 import { type Fault, faultOf } from './provider-faults.js';
 import type { Exchange, ModelReply, ModelRequest, StreamEvent } from './provider.js';
 import { Parked } from './stops.js';
@@ -18,6 +19,15 @@ export function outOfBudget({ ledger, state }: Attempt): Parked {
   const left = Math.max(0, state.limits.budgetUsd - committedUsd(ledger.spend));
   const detail = `${dollars(left)} is left of the ${dollars(state.limits.budgetUsd)} cap, too little for the next model call.`;
   return new Parked({ reason: 'budget', detail });
+}
+
+export function outageOf({ provider }: Attempt, backoff: Backoff, detail: string): Parked {
+  const retryInMs = Math.max(backoff.remainingMs, provider.patienceMs / 4);
+  return new Parked({
+    reason: 'provider',
+    detail: `${detail} The build goes on by itself once it answers.`,
+    retryInMs,
+  });
 }
 
 /** One call, without retries. Throws `Parked` if the budget has no room for it. */
@@ -70,6 +80,5 @@ export async function callPatiently(attempt: Attempt, call: Call): Promise<Answe
     // Other builds' successes clear the shared back-off, so a call that keeps failing also waits by itself.
     await ledger.idle(sleep(Math.min(250 * 2 ** failures, provider.patienceMs / 4), undefined, { signal: stopping }));
   }
-  const retryInMs = Math.max(backoff.remainingMs, provider.patienceMs / 4);
-  throw new Parked({ reason: 'provider', detail: `${detail} The build goes on by itself once it answers.`, retryInMs });
+  throw outageOf(attempt, backoff, detail);
 }

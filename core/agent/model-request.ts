@@ -7,6 +7,8 @@ import { COMPACTION_BETA, type ModelRequest } from './provider.js';
 
 const CACHED = { cache_control: { type: 'ephemeral' } } as const;
 
+export const isCompacted = (messages: Message[]): boolean => messages[0]?.content[0]?.type === 'compaction';
+
 /**
  * Four cache breakpoints: the system prompt, which builds share; the brief, which a step's contexts share; the end of the
  * previous request, which a long reply could put out of the API's look-back; and the end of this one.
@@ -22,12 +24,11 @@ export function requestFor({ system, ...setup }: Setup, messages: Message[]): Om
     if (previous?.role === role) previous.content.push(...blocks);
     else turns.push({ role, content: blocks });
   }
-  const compacted = messages[0]?.content[0]?.type === 'compaction';
   return {
     ...setup,
     system: [{ type: 'text', text: system, ...CACHED }],
     messages: turns,
-    ...(compacted && { betas: [COMPACTION_BETA] }),
+    ...(isCompacted(messages) && { betas: [COMPACTION_BETA] }),
   };
 }
 

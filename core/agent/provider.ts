@@ -145,7 +145,8 @@ export class Provider {
       return { reply, usage: reply.usage };
     } catch (error) {
       const cause = stalled ? new Error("The model's reply made no progress.") : error;
-      return { error: cause, accepted: accepted || stalled || signal.aborted, usage };
+      const turnedAway = !usage && error instanceof Anthropic.APIError && !!error.type;
+      return { error: cause, accepted: !turnedAway && (accepted || stalled || signal.aborted), usage };
     } finally {
       clearTimeout(deadline);
       stream.abort();

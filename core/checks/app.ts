@@ -9,10 +9,12 @@ import type { AppSetting, Boot } from './contract.js';
 import type { ShellResult } from './kit/fixtures.js';
 import { type Mailbox, newMailbox } from './kit/mail.js';
 import { type Greeting, waitUntilServing } from './kit/ready.js';
-import { INSTALL_TIMEOUT_MS, SH_TIMEOUT_MS } from './limits.js';
+import { INSTALL_TIMEOUT_MS, SH_TIMEOUT_MS, STOP_GRACE_MS } from './limits.js';
 import { tail } from './result.js';
 
 const SMTP_PORT = 2525;
+/** As npm and pip put it. The proxy sees a lost connection, but not a status inside TLS. */
+const REGISTRY_REFUSES = /^npm (error|ERR!) code (E5\d\d|E429|EIDLETIMEOUT)$|too many (5\d\d|429) error responses/m;
 
 export const portOf = (run: RunCommands): number => run.port ?? DEFAULT_APP_PORT;
 
@@ -23,7 +25,6 @@ export class App implements Target {
   /** How the server answered when it last started. */
   greeting?: Greeting;
   private server?: BackgroundProcess;
-  private egress?: Promise<string>;
 
   private constructor(
     private readonly setting: AppSetting,
@@ -65,7 +66,7 @@ export class App implements Target {
       : `failed with exit code ${done.code}`;
     return {
       ok: false,
-      registryDown: this.sandbox.takeRegistryOutage(),
+      registryDown: this.sandbox.takeRegistryOutage() || REGISTRY_REFUSES.test(done.stdout),
       log: paragraphs(
         `The install command ${problem}.`,
         tail(stripVTControlCharacters(done.stdout + done.stderr), 6000),
@@ -107,7 +108,7 @@ export class App implements Target {
   };
 
   restart = async (): Promise<void> => {
-    await this.server?.stop();
+    await this.server?.stop(STOP_GRACE_MS);
     const { ok, log } = await this.start(this.setting.signal);
     if (!ok) throw new Error(`the app did not come back. ${log}`);
   };
@@ -118,8 +119,9 @@ export class App implements Target {
   dial = async (host: string, port: number): Promise<Duplex> => {
     if (isLoopback(host) || host.endsWith('.localhost') || host === '0.0.0.0') return this.sandbox.dial(port);
     if (!isAllowedHost({ host, port }, this.setting.hosts ?? [])) throw new Error(`${host} is blocked.`);
-    this.egress ??= this.sh('printf %s "$HTTPS_PROXY"').then(({ stdout }) => stdout);
-    const proxy = await this.sandbox.dial(Number(new URL(await this.egress).port));
+    // Asked each time, since the port changes whenever the sandbox starts anew.
+    const { stdout: egress } = await this.sh('printf %s "$HTTPS_PROXY"');
+    const proxy = await this.sandbox.dial(Number(new URL(egress).port));
     return new Promise((resolve, reject) => {
       request({ method: 'CONNECT', path: `${host}:${port}`, createConnection: () => proxy })
         .on('connect', ({ statusCode }, tunnel) =>

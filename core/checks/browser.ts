@@ -7,7 +7,8 @@ import { messageOf, Outage } from '../domain/errors.js';
 import { programPath } from '../machine/programs.js';
 import { packagePath } from '../package-root.js';
 import type { Site } from '../sandbox/contract.js';
-import { Caller, serve } from './channel.js';
+import { Caller, type Handlers, serve } from '../sandbox/inside/channel.js';
+import { splice } from '../sandbox/inside/connections.js';
 import type { AppControl } from './kit/fixtures.js';
 import { AppCall, failedReport, type Job, Report } from './protocol.js';
 
@@ -33,8 +34,6 @@ const SILENCE_MS = 5000;
 const AFTERMATH_MS = 90_000;
 const IDLE_MS = 180_000;
 
-export const isIsolated = (site: Site): boolean => site.confine({ command: ['true'] }).command !== 'true';
-
 function spawnRunner(site: Site): ChildProcess {
   const chromium = programPath('chromium');
   const library = createRequire(import.meta.url).resolve('@playwright/test');
@@ -53,7 +52,7 @@ function spawnRunner(site: Site): ChildProcess {
       '--stack-trace-limit=40',
       packagePath('dist/core/checks/runner/main.js'),
       realpathSync(chromium),
-      isIsolated(site) ? 'isolated' : 'open',
+      site.isolated ? 'isolated' : 'open',
     ],
     readOnly: readOnly.filter(existsSync),
     env: { NO_COLOR: '1', TZ: 'UTC' },
@@ -70,7 +69,7 @@ class Runner {
   stderr = '';
   private readonly child: ChildProcess;
 
-  constructor(site: Site, handlers: Parameters<typeof serve>[1]) {
+  constructor(site: Site, handlers: Handlers) {
     const child = (this.child = spawnRunner(site));
     const [stdin, , stderr, jobs, app] = child.stdio as unknown as [Duplex, null, Duplex, Duplex, Duplex];
     stdin.on('error', () => {});
@@ -111,7 +110,10 @@ export class CheckBrowser {
     if (!this.runner?.alive) {
       this.runner = new Runner(this.site, {
         call: (input) => this.answer(input),
-        dial: async (host, port) => (this.target as Target).dial(host, port),
+        tunnel: async (to, accept) => {
+          const [port, host = ''] = to.split('@');
+          splice(await (this.target as Target).dial(host, Number(port)), accept());
+        },
       });
     }
     return this.runner;

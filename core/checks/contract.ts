@@ -1,5 +1,5 @@
 import type { Site, SandboxOptions, Shown, Sandbox } from '../sandbox/contract.js';
-import type { AppKind, RunCommands } from '../domain/work.js';
+import type { RunCommands } from '../domain/work.js';
 import type { Store } from '../store/store.js';
 
 /** What every copy of a build's app is run with. */
@@ -79,7 +79,6 @@ export interface Grader {
 
 /** The proofs that a shipped repository carries. */
 export interface Suite {
-  kind: AppKind;
   run: RunCommands;
   /** Names of the test settings that the app expects in its environment. */
   settings: string[];

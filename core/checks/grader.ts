@@ -4,7 +4,6 @@ import { Outage } from '../domain/errors.js';
 import type { RunCommands } from '../domain/work.js';
 import { App } from './app.js';
 import { blanksFor } from './blank-app.js';
-import { isIsolated } from './browser.js';
 import type { AppSetting, Boot, CheckRun, Grader, Looks, Playground } from './contract.js';
 import { keep, record } from './evidence.js';
 import { alteration, NO_REFS, usesRefs, weakness } from './judge.js';
@@ -63,7 +62,7 @@ class CommitGrader implements Grader {
   ) {
     this.setting = { ...setting, signal: AbortSignal.any([setting.signal, this.closing.signal]) };
     // Without isolation every copy of the app wants the same port.
-    this.limit = pLimit(isIsolated(setting.site) ? Math.min(availableParallelism(), MAX_LANES) : 1);
+    this.limit = pLimit(setting.site.isolated ? Math.min(availableParallelism(), MAX_LANES) : 1);
   }
 
   private inLane<T>(use: (lane: Lane) => Promise<T>): Promise<T> {
@@ -77,7 +76,7 @@ class CommitGrader implements Grader {
 
   /** Without isolation a playground's server would answer in place of the check's own, so it makes way. */
   private async withPortFree<T>(work: () => Promise<T>): Promise<T> {
-    const inTheWay = isIsolated(this.setting.site) ? [] : [...this.playgrounds];
+    const inTheWay = this.setting.site.isolated ? [] : [...this.playgrounds];
     for (const playground of inTheWay) await playground.sandbox.stopProcesses();
     const result = await work();
     for (const playground of inTheWay) if (this.playgrounds.has(playground)) await this.startIn(playground);

@@ -39,24 +39,26 @@ export class Lane {
   }
 
   async run(task: Task): Promise<Trial> {
-    const trial = { altered: [], serverOutput: '' };
-    const report = await despiteFaults(() => this.runOnce(task, Object.assign(trial, { altered: [] })));
-    return { ...trial, report };
+    let trial: Trial | undefined;
+    const report = await despiteFaults(async () => (trial = await this.runOnce(task)).report);
+    return trial ?? { report, altered: [], serverOutput: '' };
   }
 
-  private async runOnce(task: Task, trial: Omit<Trial, 'report'>): Promise<Report> {
+  private async runOnce(task: Task): Promise<Trial> {
     const { setting, original } = this;
     setting.signal.throwIfAborted();
     this.browser.warmUp();
     const copy = (this.copy ??= await copyOf(setting, original));
     const blank = task.mode === 'blank' ? task.blank : undefined;
+    const altered: string[] = [];
     let usedShell = false;
     let app: App | undefined;
     try {
       app = await this.openApp(copy, blank);
       const boot = blank ? undefined : await app.start(setting.signal);
-      if (boot?.ok === false) return failedReport(`The app did not start. ${boot.log}`);
-      const target = blank ? this.asBlank(app, blank) : this.watchingSource(app, copy, trial.altered);
+      if (boot?.ok === false)
+        return { report: failedReport(`The app did not start. ${boot.log}`), altered, serverOutput: '' };
+      const target = blank ? this.asBlank(app, blank) : this.watchingSource(app, copy, altered);
       const sh: Target['sh'] = (command) => {
         usedShell = true;
         return target.sh(command);
@@ -64,15 +66,12 @@ export class Lane {
       const timeoutMs = setting.checkTimeoutMs ?? CHECK_TIMEOUT_MS;
       const job = { mode: task.mode, code: task.code, helpers: task.helpers, port: portOf(original.run), timeoutMs };
       const report = await this.browser.run(job, { ...target, sh }, setting.signal);
-      if (report.failure && !blank)
-        trial.serverOutput = [await app.output(1500), ...app.sandbox.takeNotices()].join('\n').trim();
-      return report;
+      const said = report.failure && !blank ? [await app.output(1500), ...app.sandbox.takeNotices()] : [];
+      return { report, altered, serverOutput: said.join('\n').trim() };
     } finally {
       await app?.sandbox.close();
       const changed = await this.reset(copy, usedShell);
-      trial.altered.push(
-        ...changed.filter((path) => isInstalled(path) && isSourceName(path) && !path.includes('/.vite')),
-      );
+      altered.push(...changed.filter((path) => isInstalled(path) && isSourceName(path) && !path.includes('/.vite')));
     }
   }
 

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { wellFormed } from '../domain/text.js';
+import { clip } from '../sandbox/inside/clip.js';
 import type { Report } from './protocol.js';
 
 /** Tool results of up to 16 KB reach the model whole. */
@@ -7,14 +8,6 @@ const MAX_RESULT_BYTES = 15_800;
 
 export const tail = (text: string, length: number): string =>
   text.length <= length ? text.trimEnd() : `…${wellFormed(text.slice(-length)).trimEnd()}`;
-
-function clip(text: string, bytes: number): string {
-  const whole = Buffer.from(text);
-  if (whole.length <= bytes) return text;
-  const note = (cut: number): string => `\n[… ${cut} more bytes not shown]`;
-  const kept = bytes - Buffer.byteLength(note(whole.length));
-  return new TextDecoder().decode(whole.subarray(0, kept), { stream: true }) + note(whole.length - kept);
-}
 
 /** Joins the sections within the limit. Short ones stay whole, and long ones share what is left equally. */
 export function fit(sections: string[], limitBytes: number = MAX_RESULT_BYTES): string {
@@ -27,7 +20,7 @@ export function fit(sections: string[], limitBytes: number = MAX_RESULT_BYTES): 
     if (size > share) break;
     left -= size;
   }
-  return clean.map((text) => clip(text, share)).join('\n');
+  return clean.map((text) => clip(text, share, '\n[… the middle is not shown]\n')).join('\n');
 }
 
 const listed = (heading: string, lines: string[]): string => (lines.length > 0 ? [heading, ...lines].join('\n') : '');

@@ -26,6 +26,8 @@ export const Check = z.object({
   replayed: z.boolean(),
   /** It has failed against the blank app, in this round or an earlier one. */
   controlled: z.boolean(),
+  /** The harness ran it again because the helpers changed. */
+  rerun: z.boolean().optional(),
 });
 export type Check = z.infer<typeof Check>;
 
@@ -148,9 +150,10 @@ export function better(best: RoundSummary | null, next: RoundSummary): RoundSumm
 
 /** What keeps a round from a PASS without failing it, in words. */
 export function warningsOf(round: Round): string[] {
-  const waived = idsWith(round, 'waived');
   return [
-    ...(waived.length ? [`Waived: ${waived.join(', ')}.`] : []),
+    ...round.criteria
+      .filter(({ result }) => result === 'waived')
+      .map(({ id, behavior }) => `${id} was waived: ${behavior}`),
     ...(round.score < round.target ? [`It scores ${round.score} against a target of ${round.target}.`] : []),
     ...round.bugs.filter(({ severity }) => severity === 'minor').map(({ finding }) => `Minor bug: ${finding}`),
   ];

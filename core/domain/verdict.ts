@@ -28,12 +28,16 @@ export type Judgement = Pick<Round, 'criteria' | 'bugs' | 'scores' | 'score' | '
   gaps: string[];
 };
 
-/** The last run of each distinct check: a rerun, say after a helper was mended, supersedes the one before. */
-export const standing = (checks: Check[]): Check[] =>
-  checks.filter(
-    (check, at) =>
-      !checks.slice(at + 1).some((later) => later.criterion === check.criterion && later.code === check.code),
-  );
+/** The last run of each distinct check. A rerun takes the place of the run before, so it answers no later failure. */
+export function standing(checks: Check[]): Check[] {
+  const latest = new Map<string, Check>();
+  for (const check of checks) {
+    const key = `${check.criterion} ${check.code}`;
+    if (!check.rerun) latest.delete(key);
+    latest.set(key, check);
+  }
+  return [...latest.values()];
+}
 
 /** Why the checks under one label do not support a pass, if they do not. */
 export function missingProof(label: string, checks: Check[]): string | undefined {

@@ -56,6 +56,22 @@ async function testTemporal(path: string): Promise<string> {
   }
 }
 
+async function brokenChromium(path: string, error: unknown): Promise<never> {
+  const { playwrightCommand, shellLine } = await import('./installers.js');
+  const library = /shared libraries: ([^:\s]+)/.exec(messageOf(error))?.[1];
+  throw new UserError(
+    library
+      ? `Chromium at ${path} lacks the library ${library}; run \`${shellLine(['sudo', ...playwrightCommand('install-deps', 'chromium')])}\`.`
+      : `Chromium at ${path} does not work (${oneLine(messageOf(error), 300)}); reinstall it, or remove it and run \`autobuild setup\`.`,
+  );
+}
+
+/** Quick enough for every start of a worker. Only root can install Chromium's libraries, so they may be missing. */
+export async function assertChromiumLoads(): Promise<void> {
+  const [{ execa }, path] = [await import('execa'), programPath('chromium')];
+  await execa(path, ['--version'], { timeout: TEST_TIMEOUT_MS }).catch((error: unknown) => brokenChromium(path, error));
+}
+
 async function testChromium(path: string): Promise<string> {
   const { chromium } = await import('playwright-core');
   try {
@@ -65,13 +81,7 @@ async function testChromium(path: string): Promise<string> {
     await page.getByRole('heading').screenshot({ timeout: TEST_TIMEOUT_MS });
     return browser.version();
   } catch (error) {
-    const { playwrightCommand, shellLine } = await import('./installers.js');
-    const library = /shared libraries: ([^:\s]+)/.exec(messageOf(error))?.[1];
-    throw new UserError(
-      library
-        ? `Chromium at ${path} lacks the library ${library}; run \`${shellLine(['sudo', ...playwrightCommand('install-deps', 'chromium')])}\`.`
-        : `Chromium at ${path} does not work (${oneLine(messageOf(error), 300)}); reinstall it, or remove it and run \`autobuild setup\`.`,
-    );
+    return brokenChromium(path, error);
   }
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
@@ -104,7 +104,7 @@ async function downloadTemporal(release: string, staging: string): Promise<strin
   const name = `temporal_cli_${TEMPORAL_VERSION}_linux_${process.arch === 'x64' ? 'amd64' : process.arch}.tar.gz`;
   const checksums = String(await download('checksums.txt'));
   const archive = await download(name);
-  const checksum = createHash('sha256').update(archive).digest('hex');
+  const checksum = hash('sha256', archive);
   if (!checksums.includes(`${checksum}  ${name}`)) throw failed(`${name} does not match its checksum`);
   await run(['tar', '-xzf', '-', '-C', staging, '--no-same-owner', 'temporal'], archive);
   return join(staging, 'temporal');

@@ -6,13 +6,14 @@ import { durationText } from '../domain/duration.js';
 import { UserError } from '../domain/errors.js';
 import { sumOf, TOKEN_CLASSES } from '../domain/models.js';
 import { type Check, failuresOf, idsWith } from '../domain/round.js';
-import { dollars, plural, shorten } from '../domain/text.js';
+import { dollars, plural } from '../domain/text.js';
 import { outsideServicesOf } from '../outside-services.js';
 import { packagePath } from '../package-root.js';
 import type { BuildRecords } from '../records/build-records.js';
+import { clip } from '../sandbox/inside/clip.js';
 import { findingsOf } from './findings.js';
 import { inlinePictures } from './pictures.js';
-import { withoutValues } from './redact.js';
+import { redacted } from './redact.js';
 import { exactDollars, grouped, OUTCOME_WORDS, percent, RESULT_WORDS, TOKEN_CLASS_WORDS } from './wording.js';
 
 /** Characters of code and output, shared among all the checks shown. */
@@ -22,13 +23,7 @@ const CHECK_TEXT = 3_000_000;
 const fontOf = (name: string): Promise<string> =>
   readFile(packagePath(`dist/dashboard/assets/${name}.woff2`), 'base64');
 
-/** Keeps both ends, since an error is usually at one of them. */
-function clip(text: string, length: number): string {
-  if (text.length <= length) return text;
-  const half = Math.floor(length / 2);
-  const tail = text.slice(-half).replace(/^\p{Surrogate}/u, '');
-  return `${shorten(text, half)}\n[${grouped(text.length - 2 * half)} characters left out]\n${tail}`;
-}
+const excerpt = (text: string, bytes: number): string => clip(text, bytes, '\n[the middle is left out]\n');
 
 const liquid = new Liquid({
   root: packagePath('core/report'),
@@ -37,7 +32,7 @@ const liquid = new Liquid({
   strictFilters: true,
   jsTruthy: true,
 });
-const filters = { clip, dollars, duration: durationText, exactDollars, grouped, percent, plural, sumOf };
+const filters = { clip: excerpt, dollars, duration: durationText, exactDollars, grouped, percent, plural, sumOf };
 for (const [name, filter] of Object.entries(filters)) liquid.registerFilter(name, filter);
 
 /** Failures first, and every check's first screenshot before any check's second. */
@@ -50,7 +45,7 @@ function screenshotsByWorth(checks: Check[]): string[] {
 /** Reports on the round that shipped, else on the best one. */
 export async function reportHtml(records: BuildRecords): Promise<string> {
   const stored = await records.facts();
-  const facts = stored && { ...stored, rounds: withoutValues(stored.rounds, stored.order.settings) };
+  const facts = stored && { ...stored, rounds: redacted(stored.rounds, stored.order.settings) };
   const build = facts && describeBuild(facts);
   const round = facts?.rounds.find(({ number }) => number === build?.bestRound);
   if (!facts || !round) throw new UserError('There is no report yet: ask again once a round has been graded.');

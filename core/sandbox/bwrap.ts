@@ -20,7 +20,9 @@ const SYSTEM_SETTINGS = [
   '/etc/ca-certificates',
 ];
 // Operators keep their own code, data and npm tokens in these parts of /usr.
-const PRIVATE_IN_USR = ['/usr/src', '/usr/etc', '/usr/local/src', '/usr/local/etc', '/usr/local/var'];
+const PRIVATE_IN_USR = ['/usr/src', '/usr/etc', '/usr/local/src', '/usr/local/etc', '/usr/local/var'].filter(
+  existsSync,
+);
 const OWN_SETTINGS = {
   hosts: '127.0.0.1 localhost sandbox\n::1 ip6-localhost\n',
   passwd: `builder:x:1000:1000::${HOME}:/bin/bash\n`,
@@ -35,7 +37,7 @@ function systemMounts(): string[] {
   const node = [NODE_BIN, join(NODE_PREFIX, 'lib'), join(NODE_PREFIX, 'include')];
   return [
     ...bind('--ro-bind', ['/usr']),
-    ...PRIVATE_IN_USR.filter(existsSync).flatMap((path) => ['--tmpfs', path, '--remount-ro', path]),
+    ...PRIVATE_IN_USR.flatMap((path) => ['--tmpfs', path]),
     ...SYSTEM_ROOTS.filter(existsSync).flatMap((path) =>
       lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path],
     ),
@@ -68,11 +70,10 @@ export const unconfined: Confine = ({ command: [command, ...args], env, cwd }) =
 /** `settingsFolder` is a place for the few files that stand in for `/etc`. */
 export function confineWith(bwrap: string, settingsFolder: string): Confine {
   const system = systemMounts();
-  return ({ command, readOnly = [], writable = [], env, cwd = '/', nestedNamespaces, bwrapArgs = [] }) => ({
+  return ({ command, readOnly = [], writable = [], env, cwd = '/', bwrapArgs = [] }) => ({
     command: bwrap,
     args: [
-      ['--unshare-all', '--unshare-user', '--die-with-parent', '--new-session'],
-      nestedNamespaces ? [] : ['--disable-userns'],
+      ['--unshare-all', '--unshare-user', '--disable-userns', '--die-with-parent', '--new-session'],
       ['--cap-drop', 'ALL', '--uid', '1000', '--gid', '1000', '--hostname', 'sandbox'],
       ['--proc', '/proc', '--dev', '/dev'],
       ['/tmp', '/dev/shm'].flatMap((path) => ['--size', String(512 * 2 ** 20), '--tmpfs', path]),
@@ -81,6 +82,8 @@ export function confineWith(bwrap: string, settingsFolder: string): Confine {
       ownSettings(settingsFolder),
       bind('--ro-bind', readOnly),
       bind('--bind', writable),
+      // Only now, since autobuild itself may be installed in one of them.
+      PRIVATE_IN_USR.flatMap((path) => ['--remount-ro', path]),
       // Under a root worker the sandbox's user is root to the kernel, and could otherwise write to /proc/sys.
       ['--remount-ro', '/proc', '--remount-ro', '/dev', '--remount-ro', '/'],
       ['--chdir', cwd, '--clearenv'],

@@ -43,8 +43,8 @@ export interface BackgroundProcess {
   log(): Promise<string>;
   /** Its exit code. Never rejects. */
   exited: Promise<number>;
-  /** Ends it and everything that it started. */
-  stop(): Promise<void>;
+  /** Ends it and everything that it started: with SIGTERM, and after `graceMs` by force. */
+  stop(graceMs: number): Promise<void>;
 }
 
 /** What a tool shows the model. `images` are original PNG, JPEG, GIF or WebP files; the agent loop scales them. */
@@ -106,8 +106,6 @@ export interface Confinement {
   /** Added to PATH, HOME and LANG; nothing comes from the worker's environment. */
   env?: Record<string, string>;
   cwd?: string;
-  /** Lets the program make namespaces of its own, as Chromium's sandbox does. */
-  nestedNamespaces?: boolean;
   /** Further bubblewrap options, which are dropped without isolation. */
   bwrapArgs?: string[];
 }
@@ -125,6 +123,7 @@ export type Confine = (confinement: Confinement) => ConfinedCommand;
 /** One build's place on this worker. */
 export interface Site {
   readonly workspace: Workspace;
+  readonly isolated: boolean;
   /** Wraps a program of the harness, such as git or the browser, in a sandbox that dies with the worker. */
   readonly confine: Confine;
   /** A new empty folder, which lasts until `removeFolder` or `remove`. */

@@ -15,7 +15,8 @@ import {
   isPublicAddress,
   skipsProxy,
 } from './destinations.js';
-import { PROXY_SERVICE, splice } from './inside/protocol.js';
+import { splice } from './inside/connections.js';
+import { PROXY_SERVICE } from './inside/protocol.js';
 import type { OperatorSettings } from './operator.js';
 
 /** The worker's way to the outside; tests put their own in its place. */

@@ -90,8 +90,8 @@ export class RestartingSandbox implements Sandbox, Watched {
     return {
       log: () => this.log(id),
       exited: this.exitOf(id).then((code) => code ?? KILLED),
-      stop: async () => {
-        if (!supervised?.over) await this.call('stop', { id });
+      stop: async (graceMs) => {
+        if (!supervised?.over) await this.call('stop', { id, graceMs });
       },
     };
   }

@@ -52,6 +52,7 @@ export function createSite({ folder: given, store, hosts }: SiteOptions, parts: 
 
   return {
     confine,
+    isolated: parts.isolated,
     workspace,
     checkOut: (commit, target) => checkOut(store, commit, target),
     newFolder,

@@ -1,24 +1,23 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { type ClientHttp2Session, connect, performServerHandshake, type ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { messageOf } from '../domain/errors.js';
 import type { ConfinedCommand } from './contract.js';
+import { Caller, CallFailed, serve } from './inside/channel.js';
 import { orElse } from './inside/processes.js';
-import { asConnection, type Calls, CALLS_FD, SERVICES_FD, SESSION_OPTIONS } from './inside/protocol.js';
+import { type Calls, CALLS_FD, SERVICES_FD } from './inside/protocol.js';
 
 /** Where bubblewrap reports the process id of the sandbox's init. */
 export const INFO_FD = 5;
-const LARGEST_REPLY_BYTES = 32 * 2 ** 20;
 const KEPT_STDERR_CHARACTERS = 2000;
 const GRACE_MS = 3000;
 
 // A build can take over its supervisor, so replies are checked like any other input.
 const OUTPUTS: { [Name in keyof Calls]: z.ZodType<Calls[Name]['output']> } = {
-  setUp: z.null(),
+  setUp: z.undefined(),
   shell: z.object({
     output: z.string(),
     ending: z.discriminatedUnion('as', [
@@ -28,28 +27,19 @@ const OUTPUTS: { [Name in keyof Calls]: z.ZodType<Calls[Name]['output']> } = {
     ]),
   }),
   exec: z.object({ stdout: z.string(), stderr: z.string(), code: z.int(), timedOut: z.boolean() }),
-  start: z.null(),
+  start: z.undefined(),
   wait: z.int(),
-  stop: z.null(),
+  stop: z.undefined(),
   log: z.string(),
   edit: z.union([
     z.object({ text: z.string(), imageBase64: z.string().optional() }),
     z.object({ mistake: z.string() }),
   ]),
 };
-const Reply = z.union([z.object({ error: z.string() }), z.object({ output: z.unknown() })]);
 
 /** The sandbox ended, or stopped making sense, before it answered. */
 export class SandboxLost extends Error {
   override name = 'SandboxLost';
-}
-
-async function* bounded(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    if ((bytes += chunk.length) > LARGEST_REPLY_BYTES) throw new Error('The reply is too large.');
-    yield chunk;
-  }
 }
 
 /** One life of a sandbox: the worker's end of a running supervisor. */
@@ -62,7 +52,7 @@ export class Supervised {
   over = false;
   private readonly child: ChildProcess;
   private readonly channels: Socket[];
-  private readonly calls: ClientHttp2Session;
+  private readonly calls: Caller;
   private initPid: number | undefined;
   private stderr = '';
 
@@ -84,10 +74,9 @@ export class Supervised {
     );
     void this.learnInit(info);
 
-    this.calls = connect('http://sandbox', { ...SESSION_OPTIONS, createConnection: () => calls });
-    const incoming = performServerHandshake(served, SESSION_OPTIONS);
-    incoming.on('stream', (stream, headers) => serve(stream, services.get(String(headers[':path']).slice(1))));
-    for (const session of [this.calls, incoming]) session.on('error', () => {}).on('close', () => void this.kill());
+    this.calls = new Caller(calls);
+    const incoming = serve(served, { tunnel: (name, accept) => services.get(name)?.(accept()) });
+    for (const session of [this.calls.session, incoming]) session.on('close', () => void this.kill());
   }
 
   async call<Name extends keyof Calls>(
@@ -95,37 +84,19 @@ export class Supervised {
     input: Calls[Name]['input'],
     signal?: AbortSignal,
   ): Promise<Calls[Name]['output']> {
-    let refusal: string;
     try {
-      const stream = this.calls.request({ ':method': 'POST', ':path': `/${name}` }, { signal });
-      const reply = Reply.parse(await json(bounded(stream.end(JSON.stringify(input)))));
-      if ('output' in reply) return OUTPUTS[name].parse(reply.output);
-      refusal = reply.error;
+      return OUTPUTS[name].parse(await this.calls.call({ name, input }, signal));
     } catch (error) {
+      if (error instanceof CallFailed) throw new Error(`The sandbox could not do that: ${error.message}`);
       signal?.throwIfAborted();
       await this.kill();
       throw new SandboxLost(this.stderr.trim() || messageOf(error), { cause: error });
     }
-    throw new Error(`The sandbox could not do that: ${refusal}`);
   }
 
   dial(port: number, signal: AbortSignal): Promise<Duplex> {
-    return new Promise((resolve, reject) => {
-      const stream = this.calls.request({ ':method': 'POST', ':path': `/dial/${port}` });
-      const refuse = (): void => {
-        stream.destroy();
-        reject(new Error(`Nothing listens on port ${port}.`));
-      };
-      signal.addEventListener('abort', refuse);
-      stream.on('error', refuse).on('close', refuse);
-      stream.on('response', (headers) => {
-        signal.removeEventListener('abort', refuse);
-        stream.off('close', refuse);
-        const connection = asConnection(stream);
-        if (headers[':status'] === 200) return resolve(connection);
-        connection.destroy();
-        reject(new Error(`Nothing listens on port ${port}.`));
-      });
+    return this.calls.tunnel(String(port), signal).catch((cause: unknown) => {
+      throw new Error(`Nothing listens on port ${port}.`, { cause });
     });
   }
 
@@ -148,11 +119,4 @@ export class Supervised {
     this.initPid = z.object({ 'child-pid': z.int().min(2) }).safeParse(report).data?.['child-pid'];
     if (this.initPid) this.proc = `/proc/${this.initPid}/root/proc`;
   }
-}
-
-function serve(stream: ServerHttp2Stream, service: ((connection: Duplex) => void) | undefined): void {
-  const connection = asConnection(stream);
-  if (!service || stream.closed || stream.destroyed) return void stream.destroy();
-  stream.respond();
-  service(connection);
 }

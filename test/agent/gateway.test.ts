@@ -36,6 +36,7 @@ test("an app's calls, streamed or not, are answered and charged to the build", a
 test.each([
   ['a model without a price', { model: 'mystery-1' }, 400],
   ['a server tool', { tools: [{ type: 'web_search_20250305', name: 'web_search' }] }, 400],
+  ['a message that is no object', { messages: ['Hello'] }, 400],
   ['a premium tier', { speed: 'fast' }, 400],
   [
     'an image by URL',

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { bash, call, check, create, propose, review, spec, submit, together, verdict } from '../../simulator/turns.js';
-import { answerCheck, judgeAnswer, workingAnswer, writeAnswer } from '../support/answer.js';
+import { answerCheck, judgeAnswer, writeAnswer } from '../support/answer.js';
 import { tempFolder } from '../support/folders.js';
 import { startService } from '../support/service.js';
 
@@ -78,6 +78,20 @@ describe.concurrent('proof', () => {
     expect((await clone(id)).git('grep', '-h', 'node reply.js', 'proofs')).toContain('reply.js');
   });
 
+  test('is lost when its helper is changed to assert nothing about the app', async () => {
+    const helper = (body) => call('save_helpers', { code: `async function expectAnswer() { ${body} }` });
+    const script = {
+      ...twoSprints,
+      generate: [writeAnswer(), [greeting, ...writeAnswer(41)]],
+      evaluate: [
+        [helper(answerCheck), check('C1', 'await expectAnswer();'), verdict({ C1: 'pass' })],
+        [helper('expect(1).toBe(1);'), check('C2', prints('greet.js', 'hello')), verdict({ C1: 'pass', C2: 'pass' })],
+      ],
+    };
+    const id = await service.start('gutted-build', script, { density: 'full', maxRounds: 1 });
+    expect(results(await service.settled(id))).toEqual(['C1 pass', 'C1 unproven, C2 pass']);
+  });
+
   test('of a major bug outside the contract fails the round; a minor one only warns', async () => {
     const bugs = (severity, finding) => ({ bugs: [{ severity, finding }] });
     const script = {
@@ -107,10 +121,13 @@ describe.concurrent('proof', () => {
       writeAnswer()[0],
     );
     const run = { accounts: 'ada / test-pass' };
-    const script = { ...workingAnswer(), generate: [[leaky, submit(run), bash('rm key.txt'), submit(run)]] };
+    const script = {
+      generate: [[leaky, submit(run), bash('rm key.txt'), submit({ accounts: secret }), submit(run)]],
+      evaluate: [[check('C1', `${answerCheck} // ${secret}`), verdict({ C1: 'pass' })]],
+    };
     const first = await service.start('first-build', script, { settings: { WEATHER_KEY: secret } });
     await service.settled(first);
-    expect(toldTo('first-build', 'generate')).toContain('A file holds the value of WEATHER_KEY');
+    expect(toldTo('first-build', 'generate')).toMatch(/A file holds the value of WEATHER_KEY[^]*This call holds/);
     const shipped = await clone(first);
     expect(shipped.git('log', '--format=%s').trim().split('\n')).toEqual([
       'Add the proofs and how to run the app',

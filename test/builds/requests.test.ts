@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import sharp from 'sharp';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { blocksOf } from '../../simulator/api/request.js';
+import { httpError } from '../../simulator/faults.js';
 import { bash, check, create, say, submit, verdict } from '../../simulator/turns.js';
 import { answerSpec, failingAnswer, judgeAnswer, workingAnswer, writeAnswer } from '../support/answer.js';
 import { tempFolder } from '../support/folders.js';
@@ -33,6 +34,11 @@ afterAll(() => service.stop());
 
 const toldTo = (...args) => service.model.toldTo(...args);
 
+const asking = (tag) => `const { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key } = process.env;
+const body = JSON.stringify({ model: 'claude-haiku-5-5', max_tokens: 4000, messages: [{ role: 'user', content: '${tag} asks' }] });
+fetch(url + '/v1/messages', { method: 'POST', headers: { 'x-api-key': key }, body }).then((r) => r.json()).then((r) => console.log(r.content.at(-1).text));`;
+const asks = check('C1', "expect((await sh('node ask.js')).stdout).toBe('Forty-two.\\n');");
+
 describe.concurrent('a request', () => {
   test('with a long brief and a mock-up reaches all three agents unchanged', async () => {
     const data = (
@@ -49,14 +55,11 @@ describe.concurrent('a request', () => {
   });
 
   test('for an AI feature is built against the gateway, which bills the build and hides the key', async () => {
-    const app = `const { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key } = process.env;
-const body = JSON.stringify({ model: 'claude-haiku-5-5', max_tokens: 4000, messages: [{ role: 'user', content: 'oracle-build asks' }] });
-fetch(url + '/v1/messages', { method: 'POST', headers: { 'x-api-key': key }, body }).then((r) => r.json()).then((r) => console.log(r.content.at(-1).text));`;
     const id = await service.start('oracle-build', {
-      generate: [[create('/app/ask.js', app), bash('node ask.js; env; cat /proc/*/environ'), submit({})]],
-      evaluate: [
-        [check('C1', "expect((await sh('node ask.js')).stdout).toBe('Forty-two.\\n');"), verdict({ C1: 'pass' })],
+      generate: [
+        [create('/app/ask.js', asking('oracle-build')), bash('node ask.js; env; cat /proc/*/environ'), submit({})],
       ],
+      evaluate: [[asks, verdict({ C1: 'pass' })]],
       app: [[say('Forty-two.')]],
     });
     const build = await service.settled(id);
@@ -66,6 +69,22 @@ fetch(url + '/v1/messages', { method: 'POST', headers: { 'x-api-key': key }, bod
     expect(toldTo('oracle-build', 'generate')).not.toContain(API_KEY);
     expect(await service.read(id, '.env.example')).toBe('ANTHROPIC_API_KEY=\n');
     expect(await (await service.api.report(id)).text()).toContain('metered gateway');
+  });
+
+  test('for an AI feature is not failed for an outage of the model behind it', async () => {
+    let refusals = 2;
+    const id = await service.start(
+      'overloaded-build',
+      {
+        generate: [[create('/app/ask.js', asking('overloaded-build')), submit({})]],
+        evaluate: [[asks, verdict({ C1: 'pass' })]],
+        app: [[() => (refusals-- > 0 ? httpError(529) : say('Forty-two.'))]],
+      },
+      { maxRounds: 1 },
+    );
+    expect((await service.settled(id)).card).toMatchObject({ reason: 'provider', clearsByItself: true });
+    expect(await service.answer(id, 'retry')).toMatchObject({ verdict: 'PASS' });
+    expect((await service.api.round(id, 1)).checks).toMatchObject([{ outcome: 'proof' }]);
   });
 
   test('may name hosts only within what the operator allows, and any other is named as blocked', async () => {

@@ -24,6 +24,15 @@ test('a registry that goes down during the install is an outage, and no failure 
   await expect(graderFor(BOARD, { ...SERVE, install }, { site })).rejects.toThrow(Outage);
 });
 
+test('so is a registry that answers npm with 503', async () => {
+  const registry = createServer((_request, response) => response.writeHead(503).end());
+  const url = `http://127.0.0.1:${await portOf(registry)}`;
+  const site = await testSite({}, testSandboxes({ registries: [url] }));
+  const install = `npm install left-pad --registry ${url} --fetch-retries 0`;
+  await expect(graderFor(BOARD, { ...SERVE, install }, { site })).rejects.toThrow(Outage);
+  registry.close();
+});
+
 test("a page loads from the build's own hosts and from no other", async () => {
   const weather = createServer((_request, response) => response.end('Sunny'));
   const port = await portOf(weather);
@@ -56,6 +65,27 @@ test('a check that fails once is tried again, and the result says so', async () 
   const run = await grader.replay(check("expect((await sh('curl -s 127.0.0.1:7000')).stdout).toBe('2');"));
   await grader.close();
   expect(run).toMatchObject({ outcome: 'proof', shown: { text: expect.stringContaining('A first try failed') } });
+});
+
+test('an assertion that fails in a listener fails the check', async () => {
+  const grader = await graderFor(BOARD, SERVE);
+  const run = await grader.replay(
+    check(`page.on('response', (response) => expect(response.status()).toBe(418));
+      await page.goto('/');
+      await expect(page).toHaveTitle('Board');`),
+  );
+  await grader.close();
+  expect(run).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('418') });
+});
+
+test('a restart lets the app save on SIGTERM, and ends one that will not stop', async () => {
+  const server = `const { readFileSync, writeFileSync } = require('node:fs');
+    process.on('SIGTERM', () => writeFileSync('state', 'saved'));
+    require('node:http').createServer((_, reply) => reply.end(readFileSync('state'))).listen(5173);`;
+  const grader = await graderFor({ 'server.cjs': server, state: 'new' }, SERVE);
+  const run = await grader.replay(check("await app.restart(); return (await request.get('/')).text();"));
+  await grader.close();
+  expect(run.evidence.output).toBe('Returned: saved');
 });
 
 test('cancelling ends running and queued checks', async () => {

@@ -61,6 +61,16 @@ describe('a criterion', () => {
     expect(resultOf(says({ C1: 'pass' }), facts([...replays, check('C1', 'proof')]))).toBe('pass');
   });
 
+  test.each([true, false])(
+    'is not carried past a new failure by a rerun of an older proof (replayed: %s)',
+    (replayed) => {
+      const [proof, failure] = [check('C1', 'proof', { replayed }), check('C1', 'failed')];
+      const rerun = { ...proof, rerun: true };
+      expect(resultOf(says({ C1: 'pass' }), facts([proof, failure, rerun]))).toBe('unproven');
+      expect(resultOf(says({ C1: 'pass' }), facts([failure, proof, rerun]))).toBe('pass');
+    },
+  );
+
   test('passes once a failed replay holds with mended helpers', () => {
     const broken = check('C1', 'failed', replayed);
     expect(resultOf(says({}), facts([broken, { ...broken, outcome: 'proof' }], { passedBefore: ['C1'] }))).toBe('pass');

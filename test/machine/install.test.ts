@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { ensurePrograms, testProgram } from '../../core/machine/install.js';
+import { assertChromiumLoads, ensurePrograms, testProgram } from '../../core/machine/install.js';
 import { cachePath, onPath, programPath } from '../../core/machine/programs.js';
 import { packagePath } from '../../core/package-root.js';
 import { tempFolder } from '../support/folders.js';
@@ -169,6 +169,7 @@ describe('testing a program', () => {
     addToPath('temporal', 'echo "temporal version 0.11.0"');
     addToPath('chromium', 'echo "error while loading shared libraries: libnss3.so: cannot open" >&2; exit 127');
     await expect(testProgram('temporal')).rejects.toMatchObject(userError('too old'));
-    await expect(testProgram('chromium')).rejects.toThrow(/lacks the library libnss3.so; run `sudo .* install-deps/);
+    for (const test of [() => testProgram('chromium'), assertChromiumLoads])
+      await expect(test()).rejects.toThrow(/lacks the library libnss3.so; run `sudo .* install-deps/);
   });
 });

@@ -95,5 +95,5 @@ test('200 criteria with long output and noisy screenshots stay under 13 MB, and 
   expect(Buffer.byteLength(html)).toBeLessThan(13_000_000);
   expect(html.match(/Output of C\d+/g)).toHaveLength(200);
   expect(html).toContain('Not in this file: 1 screenshot');
-  expect(html).toContain('characters left out');
+  expect(html).toContain('the middle is left out');
 });

@@ -83,7 +83,7 @@ describe.concurrent('servers', () => {
     connection.write('GET / HTTP/1.0\r\n\r\n');
     expect(await text(connection)).toMatch(/served$/);
 
-    await app.stop();
+    await app.stop(0);
     expect(await app.exited).toBe(137);
     await expect(sandbox.dial(5173)).rejects.toThrow('Nothing listens on port 5173.');
     await sandbox.stopProcesses();

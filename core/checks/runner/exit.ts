@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
-import { splice } from '../../sandbox/inside/protocol.js';
-import type { Caller } from '../channel.js';
+import type { Caller } from '../../sandbox/inside/channel.js';
+import { splice } from '../../sandbox/inside/connections.js';
 
 /** The only way out of the browser's sandbox. The worker decides where each connection ends. */
 export interface Exit {
@@ -25,7 +25,7 @@ async function speakSocks(client: Socket, worker: Caller): Promise<void> {
   await once(client, 'data');
   client.write(Buffer.from([SOCKS.version, SOCKS.noLogin]));
   const [request] = (await once(client, 'data')) as [Buffer];
-  const connection = await worker.dial(hostOf(request), request.readUInt16BE(request.length - 2));
+  const connection = await worker.tunnel(`${request.readUInt16BE(request.length - 2)}@${hostOf(request)}`);
   client.write(socksReply(SOCKS.granted));
   splice(client, connection);
 }
@@ -48,7 +48,7 @@ export async function openExit(worker: Caller, isolated: boolean): Promise<Exit>
       if (!isolated || mirrored.has(port)) return;
       mirrored.add(port);
       await listen(port, (client) => {
-        worker.dial('localhost', port).then(
+        worker.tunnel(`${port}@localhost`).then(
           (connection) => splice(client, connection),
           () => client.destroy(),
         );

@@ -1,6 +1,7 @@
 import { format, inspect } from 'node:util';
 import type { Page } from '@playwright/test';
-import type { Caller } from '../channel.js';
+import { messageOf } from '../../domain/errors.js';
+import type { Caller } from '../../sandbox/inside/channel.js';
 import { loadHelpers, require, runCode, type Scope } from '../kit/code.js';
 import { type AppControl, appFixture, type UserOptions } from '../kit/fixtures.js';
 import type { AppCall, Failure, Job, Report } from '../protocol.js';
@@ -19,6 +20,14 @@ const READABLE = { depth: 6, breakLength: 160, compact: 6, maxArrayLength: 200, 
 const FROZEN =
   'The page does not respond: a script in it never yields, or a dialog that the code took on is still open.';
 const CRASHED = 'The page crashed, most likely for lack of memory.';
+
+/** What was thrown where no code awaits it, such as in a listener, since the job began. */
+let strays: unknown[] = [];
+
+export function noteStray(error: unknown): void {
+  // Closing the last job's pages ends whatever still waited on them.
+  if (!/has been closed|disposed/.test(messageOf(error))) strays.push(error);
+}
 
 const mentions = (job: Job, names: RegExp): boolean => names.test(job.code) || names.test(job.helpers);
 
@@ -120,8 +129,11 @@ export async function runJob(job: Job, visit: Visit, worker: Caller): Promise<Pa
     answer: job.mode === 'blank' ? answerAsBlank : undefined,
   });
   const run = async (): Promise<unknown> => {
+    strays = [];
     const value = await runCode(job.code, { ...scope, ...(await loadHelpers(job.helpers, scope)) });
     assertions.requireFinished();
+    // Playwright Test fails such a test too. While exploring, a listener may stem from an earlier call.
+    if (job.mode === 'check' && strays.length) throw strays[0];
     return value;
   };
   const ending: { value?: unknown; error?: unknown } | undefined = await attempt(

@@ -1,11 +1,11 @@
 // The program in the browser's sandbox: node main.js CHROMIUM isolated|open. Jobs arrive on fd 3; fd 4 leads to the app.
 import { Socket } from 'node:net';
 import type { Browser } from '@playwright/test';
-import { Caller, serve } from '../channel.js';
+import { Caller, serve } from '../../sandbox/inside/channel.js';
 import type { Job } from '../protocol.js';
 import { launchChromium } from './chromium.js';
 import { openExit } from './exit.js';
-import { runJob } from './job.js';
+import { noteStray, runJob } from './job.js';
 import { looks } from './looks.js';
 import { Visit } from './visit.js';
 
@@ -40,7 +40,7 @@ async function handle(job: Job): Promise<unknown> {
 }
 
 // Code may leave a promise or a callback behind that fails later; that is no reason to lose the browser.
-process.on('unhandledRejection', () => {}).on('uncaughtException', () => {});
+process.on('unhandledRejection', noteStray).on('uncaughtException', noteStray);
 const jobs = new Socket({ fd: 3 });
 process.stdin.on('end', () => process.exit()).resume();
 serve(jobs, { call: (job) => handle(job as Job) });

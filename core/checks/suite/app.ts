@@ -4,11 +4,12 @@ import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync, readFileSync, real
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { AppCopy } from '../kit/copy.js';
 import type { AppControl, ShellResult } from '../kit/fixtures.js';
 import { newMailbox } from '../kit/mail.js';
 import { waitUntilServing } from '../kit/ready.js';
-import { INSTALL_TIMEOUT_MS, SH_TIMEOUT_MS } from '../limits.js';
+import { INSTALL_TIMEOUT_MS, SH_TIMEOUT_MS, STOP_GRACE_MS } from '../limits.js';
 
 /** The content of `proofs/app.json`. */
 export interface AppCommands {
@@ -26,13 +27,16 @@ async function dial(port: number): Promise<Socket> {
   return socket;
 }
 
-function killGroup({ pid }: ChildProcess): void {
+/** False if the group has ended already. */
+function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals | 0): boolean {
   try {
-    if (pid) process.kill(-pid, 'SIGKILL');
+    return !!pid && process.kill(-pid, signal);
   } catch {
-    // It has ended already.
+    return false;
   }
 }
+
+const killGroup = (child: ChildProcess): void => void signalGroup(child, 'SIGKILL');
 
 /** The app, installed in a temporary folder so that the working copy, its data and its `.env` are never touched. */
 export class LocalApp implements AppControl {
@@ -107,7 +111,11 @@ export class LocalApp implements AppControl {
   mail: AppControl['mail'] = async () => [...this.mailbox.received];
 
   restart = async (): Promise<void> => {
-    if (this.server) await this.stop(this.server);
+    const { server } = this;
+    if (!server) return;
+    signalGroup(server, 'SIGTERM');
+    for (const end = Date.now() + STOP_GRACE_MS; Date.now() < end && signalGroup(server, 0);) await sleep(10);
+    await this.stop(server);
     await this.start();
   };
 
@@ -173,7 +181,7 @@ export class LocalApp implements AppControl {
       const socket = await dial(this.run.port).catch(() => undefined);
       if (!socket) return;
       socket.destroy();
-      await new Promise((resolve) => setTimeout(resolve, 50));
+      await sleep(50);
     }
     throw new Error(`Port ${this.run.port} is in use. Stop what is running there, then run the proofs again.`);
   }

@@ -66,7 +66,7 @@ export class Commands {
 
   wait = async (id: number): Promise<number> => (await this.jobs.get(id)?.exited) ?? KILLED;
 
-  stop = async (id: number): Promise<void> => this.jobs.get(id)?.stop();
+  stop = async (id: number, graceMs: number): Promise<void> => this.jobs.get(id)?.stop(graceMs);
 
   async stopAll(): Promise<void> {
     await Promise.all([...this.jobs.values()].map((job) => job.stop()));

@@ -84,7 +84,10 @@ export class Job {
   }
 
   /** Resolves when its processes are gone and their ports are free. */
-  async stop(): Promise<void> {
+  async stop(graceMs = 0): Promise<void> {
+    const end = Date.now() + graceMs;
+    for (const { pid } of graceMs ? this.processes() : []) orElse(() => process.kill(pid, 'SIGTERM'), false);
+    while (Date.now() < end && this.processes().length > 0) await sleep(10);
     for (let left = this.processes(); left.length > 0; left = this.processes()) {
       for (const { pid } of left) orElse(() => process.kill(pid, 'SIGKILL'), false);
       await sleep(2);
