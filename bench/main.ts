@@ -1,9 +1,11 @@
-// `npm run bench [ROW…]`: installs the peer, then runs the rows with no environment and no network but a new loopback.
+// `npm run bench [ROW…]`: installs the peer, then runs its rows with no environment and no network but a new loopback.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism, cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { cachePath, programPath } from '../core/machine/programs.js';
 import { packagePath } from '../core/package-root.js';
+import { TABLE_HEAD } from './figures.js';
 import { ROWS } from './rows/index.js';
 import { PEER_FOLDER } from './sides/peer.js';
 
@@ -24,12 +26,31 @@ if (unknown) {
   process.exit(2);
 }
 
+function measure(rows: string[], [program, ...args]: [string, ...string[]], env: NodeJS.ProcessEnv): void {
+  if (!rows.length) return;
+  const { status } = spawnSync(program, [...args, packagePath('dist/bench/run.js'), ...rows], {
+    stdio: 'inherit',
+    env,
+  });
+  process.exitCode ||= status ?? 1;
+}
+
 installPeer();
-const { PATH, TMPDIR, PLAYWRIGHT_BROWSERS_PATH } = process.env;
-const offline = ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];
-const { status } = spawnSync(
-  programPath('bwrap'),
-  [...offline, process.execPath, packagePath('dist/bench/run.js'), ...names],
-  { stdio: 'inherit', env: { PATH, TMPDIR, PLAYWRIGHT_BROWSERS_PATH, XDG_CACHE_HOME: cachePath('..') } },
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+console.log(
+  `${machine}, Node ${process.versions.node}. The model is scripted; no real one is called.\n\n${TABLE_HEAD}`,
 );
-process.exit(status ?? 1);
+
+const wanted = Object.keys(ROWS).filter((name) => !names.length || names.includes(name));
+const { PATH, TMPDIR, PLAYWRIGHT_BROWSERS_PATH } = process.env;
+measure(
+  wanted.filter((name) => name !== 'replay'),
+  [programPath('bwrap'), '--dev-bind', '/', '/', '--unshare-net', '--die-with-parent', process.execPath],
+  { PATH, TMPDIR, PLAYWRIGHT_BROWSERS_PATH, XDG_CACHE_HOME: cachePath('..') },
+);
+// This row installs an app from the registry, and starts neither a peer nor a model client.
+measure(
+  wanted.filter((name) => name === 'replay'),
+  [process.execPath],
+  process.env,
+);

@@ -3,6 +3,7 @@ import { buildBill } from './build.js';
 import { fleet } from './fleet.js';
 import { generatorBill } from './generator.js';
 import { memory } from './memory.js';
+import { replayTime } from './replay.js';
 import { scale } from './scale.js';
 import { startUp } from './start.js';
 import { walkThrough } from './todo.js';
@@ -18,4 +19,5 @@ export const ROWS: Record<string, () => Promise<Figure[]>> = {
   memory,
   generator: generatorBill,
   build: buildBill,
+  replay: replayTime,
 };
