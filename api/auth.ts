@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
 import { UserError } from '../core/domain/errors.js';
 import { Problem } from './problem.js';
@@ -17,7 +17,7 @@ export interface Tokens {
 }
 
 /** Digests are of one length, so a comparison does not even reveal a token's. */
-const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+const digest = (token: string): Buffer => hash('sha256', token, 'buffer');
 
 export const sameSecret = (one: string, other: string): boolean => timingSafeEqual(digest(one), digest(other));
 

@@ -34,12 +34,16 @@ const pathOf = (id: string, rest = ''): string => `/v1/builds/${encodeURICompone
 
 const batchPath = (id: string, rest = ''): string => `/v1/batches/${encodeURIComponent(id)}${rest}`;
 
-const keyed = (key?: string): Call['headers'] => (key ? { 'idempotency-key': key } : {});
+/** A header takes ASCII alone. */
+const keyed = (key?: string): Call['headers'] => (key ? { 'idempotency-key': encodeURIComponent(key) } : {});
 
 const searchOf = (query: Call['query'] = {}): string => {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
   return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString()}` : '';
 };
+
+const tookTooLong = (error: unknown): boolean =>
+  error instanceof Error && (('code' in error && error.code === 'UND_ERR_HEADERS_TIMEOUT') || tookTooLong(error.cause));
 
 export class ApiClient {
   readonly url: string;
@@ -120,8 +124,11 @@ export class ApiClient {
   /** In a browser, save it as a file: opened from a `blob:` URL it would share the dashboard's origin. */
   report = (id: string): Promise<Blob> => this.blob(pathOf(id, '/report.html'));
 
-  /** Resolves once the app is installed and running. */
-  preview = (id: string): Promise<Api.Preview> => this.json('POST', pathOf(id, '/preview'));
+  /** Resolves once the app is installed and running. That can take longer than Node waits, and asking again joins in. */
+  preview = (id: string): Promise<Api.Preview> =>
+    this.json<Api.Preview>('POST', pathOf(id, '/preview')).catch((error: unknown) =>
+      tookTooLong(error) ? this.preview(id) : Promise.reject(error),
+    );
   stopPreview = (id: string): Promise<unknown> => this.send('DELETE', pathOf(id, '/preview'));
 
   quote = (body: MeasurementRequestInput): Promise<Quote> => this.json('POST', '/v1/measurements/quote', { body });
@@ -146,20 +153,19 @@ export class ApiClient {
 
   /**
    * Gives each event once and in order, across outages and restarts of the service. Resolves when the build has ended
-   * and all are given, or when `signal` aborts. `onConnection` is told whenever the stream opens or breaks.
+   * and all are given, or when `signal` aborts.
    */
   follow(
     id: string,
     onEvent: (event: Api.NumberedEvent) => void,
-    options: Pick<Api.Range, 'after' | 'tail'> & { signal?: AbortSignal; onConnection?: (open: boolean) => void } = {},
+    { tail, signal }: Pick<Api.Range, 'tail'> & { signal?: AbortSignal } = {},
   ): Promise<void> {
-    const { after, tail, signal, onConnection } = options;
     return new Promise((resolve, reject) => {
       if (signal?.aborted) return resolve();
       const source = new EventSource(new URL(this.url + pathOf(id, '/events')), {
         // It connects again after any rejection, so only a refusal has to stop it.
         fetch: (_url, init) =>
-          this.send('GET', pathOf(id, '/events'), { ...init, query: { after, tail } }).catch((error: unknown) => {
+          this.send('GET', pathOf(id, '/events'), { ...init, query: { tail } }).catch((error: unknown) => {
             if (error instanceof ApiError && error.status >= 400 && error.status < 500) finish(() => reject(error));
             throw error;
           }),
@@ -173,9 +179,8 @@ export class ApiClient {
       signal?.addEventListener('abort', stop);
       source.addEventListener('end', stop);
       source.addEventListener('message', ({ data }) => onEvent(JSON.parse(data as string) as Api.NumberedEvent));
-      source.addEventListener('open', () => onConnection?.(true));
       source.addEventListener('error', ({ message }) => {
-        if (source.readyState !== source.CLOSED) return onConnection?.(false);
+        if (source.readyState !== source.CLOSED) return;
         finish(() => reject(new ApiError(0, `${this.url} sent no event stream: ${message}`)));
       });
     });

@@ -11,11 +11,7 @@ import { Rubric } from '../core/domain/rubric.js';
 import { Spec } from '../core/domain/spec.js';
 import { SpendLine } from '../core/domain/spend.js';
 import { BuildStatus, WaitReason } from '../core/domain/state.js';
-
-export function whole(least: number, most = 1_000_000_000): z.ZodCoercedNumber<number> {
-  const cure = `must be a whole number from ${least} to ${most}`;
-  return z.coerce.number<number>(cure).int(cure).min(least, cure).max(most, cure);
-}
+import { whole } from '../core/domain/whole.js';
 
 const Moment = z.union(
   [z.iso.datetime({ offset: true }), z.iso.date()],
@@ -51,11 +47,14 @@ export const BuildRow = Build.omit({ card: true, usage: true, rounds: true, run:
 });
 export type BuildRow = z.infer<typeof BuildRow>;
 
+/** An unset shell variable must not widen a bulk decision to every build. */
+const Name = z.string().trim().min(1, 'is empty: name one, or leave it out').optional();
+const OWNERS = { team: Name, parent: Name };
+
 export const BuildFilter = z.strictObject({
   status: BuildStatus.optional(),
   waitingFor: WaitReason.optional(),
-  team: z.string().optional(),
-  parent: z.string().optional(),
+  ...OWNERS,
   q: z.string().max(200).optional().describe('Part of the title, in any letter case.'),
   before: Moment.optional().describe('Created before this.'),
 });
@@ -166,8 +165,7 @@ export type Pruned = z.infer<typeof Pruned>;
 export const UsageFilter = z.strictObject({
   from: Moment.optional().describe('Builds created at or after this.'),
   to: Moment.optional().describe('Builds created before this.'),
-  team: z.string().optional(),
-  parent: z.string().optional(),
+  ...OWNERS,
 });
 export type UsageFilter = z.infer<typeof UsageFilter>;
 

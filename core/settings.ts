@@ -4,11 +4,8 @@ import { z } from 'zod';
 import { Duration, durationMs } from './domain/duration.js';
 import { describeIssues, UserError } from './domain/errors.js';
 import { HostPattern } from './domain/request.js';
+import { whole } from './domain/whole.js';
 
-const whole = (least: number, most: number) => {
-  const cure = `must be a whole number from ${least} to ${most}`;
-  return z.coerce.number(cure).int(cure).min(least, cure).max(most, cure);
-};
 const port = whole(1, 65_535);
 const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 const folder = z.string().transform((path) => resolve(path));
@@ -17,7 +14,7 @@ const list = <T>(item: z.ZodType<T, string>) =>
     .string()
     .transform((text) => text.split(/[\s,]+/).filter(Boolean))
     .pipe(z.array(item));
-const token = z.string().regex(/^[!-~]{16,}$/, 'must be at least 16 characters, without spaces');
+export const Token = z.string().regex(/^[!-~]{16,}$/, 'must be at least 16 characters, without spaces');
 const teamToken = z
   .string()
   .regex(
@@ -29,7 +26,7 @@ const teamToken = z
 const WEBHOOK_SECRET = /^(whsec_)?([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
 const MAKE_A_SECRET = 'make one with: echo whsec_$(openssl rand -base64 32)';
 
-/** Every variable that autobuild reads, besides Temporal's and AWS's own. docs/configuration.md explains them. */
+/** docs/configuration.md explains these, and the few that installers and SDKs read by themselves. */
 const Environment = z.object({
   ANTHROPIC_API_KEY: z
     .string()
@@ -42,7 +39,7 @@ const Environment = z.object({
   AUTOBUILD_HOST: z.string().default('127.0.0.1'),
   AUTOBUILD_PORT: port.default(8420),
   AUTOBUILD_URL: url.optional(),
-  AUTOBUILD_TOKEN: token.optional(),
+  AUTOBUILD_TOKEN: Token.optional(),
   AUTOBUILD_TEAM_TOKENS: list(teamToken).default([]),
   AUTOBUILD_PREVIEW_PORT: port.optional(),
   AUTOBUILD_PREVIEW_URL: url

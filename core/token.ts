@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { UserError } from './domain/errors.js';
-import type { Settings } from './settings.js';
+import { type Settings, Token } from './settings.js';
 import { diskStore } from './store/disk.js';
 
 const FILE = 'token';
@@ -19,7 +19,7 @@ export async function ensureToken(settings: Settings): Promise<string> {
     await diskStore(settings.AUTOBUILD_HOME, 0o600).create(FILE, `${randomBytes(24).toString('hex')}\n`);
   }
   const token = (await readToken(settings)) ?? '';
-  if (!/^[!-~]{16,}$/.test(token)) {
+  if (!Token.safeParse(token).success) {
     throw new UserError(
       `${tokenPath(settings)} must hold a token of at least 16 characters, without spaces; delete it to get a new one.`,
     );

@@ -22,6 +22,8 @@ const YEAR_MS = 365 * 86_400_000;
 /** A step starts a little after its timer, so at the limit the ledger can be this far short of it. */
 const START_LAG_MS = 2000;
 
+const PAUSED: Obstacle = { reason: 'paused', detail: 'The build was paused.' };
+
 /** Unwinds the story when a person ships or abandons the build. */
 class Decided extends Error {}
 
@@ -62,10 +64,12 @@ export class BuildRun {
     return CancellationScope.nonCancellable(async () => {
       void this.publisher.run();
       this.update({ status: 'running' });
-      const earned = await story().catch((error: unknown) => {
-        if (error instanceof Decided) return this.state.best;
-        throw error;
-      });
+      const earned = await story()
+        .then((round) => this.heedPause().then(() => round))
+        .catch((error: unknown) => {
+          if (error instanceof Decided) return this.state.best;
+          throw error;
+        });
       const shipped = this.state.ending !== 'abandon' && earned ? await this.ship(earned.number) : null;
       const status = shipped ? 'shipped' : 'abandoned';
       this.update({ status, shipped, phase: null, wait: null, halt: null });
@@ -140,16 +144,22 @@ export class BuildRun {
 
   private ownObstacle(timedOut: boolean): Obstacle | undefined {
     const { halt, limits } = this.state;
-    if (halt === 'paused') return { reason: 'paused', detail: 'The build was paused.' };
+    if (halt === 'paused') return PAUSED;
     if (limits.timeLimitMs - this.publisher.latest.workedMs > (timedOut ? START_LAG_MS : 0)) return undefined;
     return { reason: 'time', detail: `The build has used its working time of ${durationText(limits.timeLimitMs)}.` };
   }
 
   /** Returns when a person says to go on. */
   async wait(obstacle: Obstacle): Promise<void> {
+    if (obstacle !== PAUSED) await this.heedPause();
     this.stopIfDecided();
     await this.awaitAnswer(obstacle);
     this.stopIfDecided();
+  }
+
+  /** A step can finish with the call in flight; the pause then holds back shipping, and any wait that a rule would end. */
+  private async heedPause(): Promise<void> {
+    if (this.state.halt === 'paused') await this.wait(PAUSED);
   }
 
   private stopIfDecided(): void {

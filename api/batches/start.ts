@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { type Entry, listProblems, readEntries } from '../../core/domain/batch-file.js';
 import type { Batch, BatchOrder, BatchRequest } from '../../core/domain/batch.js';
@@ -7,15 +8,7 @@ import type { BuildRequest } from '../../core/domain/request.js';
 import { dollars } from '../../core/domain/text.js';
 import { BatchRecords } from '../../core/records/batch-records.js';
 import { addToCatalog } from '../../core/records/catalog.js';
-import {
-  acceptBuild,
-  buildIdFor,
-  checkRequest,
-  idFor,
-  type Intake,
-  KeyReused,
-  sha256,
-} from '../../core/records/intake.js';
+import { acceptBuild, buildIdFor, checkRequest, idFor, type Intake, KeyReused } from '../../core/records/intake.js';
 import { sees } from '../auth.js';
 import { originOf } from '../builds/start.js';
 import { ManyProblems } from '../problem.js';
@@ -74,7 +67,8 @@ export async function startBatch(
   const records = new BatchRecords(store, id);
   const entries = readEntries(batch);
   // Line numbers are left out, so a file that differs only in blank lines or line ends is the same request.
-  const fingerprint = sha256(
+  const fingerprint = hash(
+    'sha256',
     JSON.stringify([totalUsd, concurrency, entries.map(({ number: _number, ...entry }) => entry)]),
   );
   const versions = await records.states.length();

@@ -1,17 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { batchOf } from '../../core/domain/batch.js';
 import type { Build } from '../../core/domain/build.js';
 import { type Decision, type DecisionName, ruleOn } from '../../core/domain/decision.js';
 import type { BuildState } from '../../core/domain/state.js';
 import { shorten } from '../../core/domain/text.js';
+import { poll } from '../../core/poll.js';
 import type { BuildRecords } from '../../core/records/build-records.js';
 import { Problem } from '../problem.js';
 import type { Caller } from '../schemas.js';
 import type { Services } from '../services.js';
 import { noSuchBuild } from './directory.js';
-
-export const PATIENCE_MS = 3000;
-export const POLL_MS = 40;
 
 /** The others mean the same at any moment. An `abandon` that lapsed with its wait would leave the build spending. */
 const ANSWERS_A_WAIT: DecisionName[] = ['ship', 'retry', 'resume'];
@@ -49,16 +46,18 @@ async function deliver(services: Services, records: BuildRecords, decision: Deci
   const from = await records.events.length();
   await stateAllowing(records, decision);
   if (!(await services.workflows.signal(records.id, decision))) await tellBatch(services, records, decision);
-  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(POLL_MS)) {
+  async function isTaken(): Promise<boolean> {
     const words = (await records.events.slice(from)).filter(
       (event) => 'decision' in event && event.decision === decision.name,
     );
-    if (words.some((event) => event.type === 'decision' && event.by === decision.by)) return;
+    if (words.some((event) => event.type === 'decision' && event.by === decision.by)) return true;
     const refusal = words.find((event) => event.type === 'ignored' && event.by === decision.by);
     if (refusal) throw new Problem(409, refusal.text);
     // An ignored signal may be someone else's, so the state has to confirm it.
     if (words.length > 0) await stateAllowing(records, decision);
+    return false;
   }
+  await poll(isTaken, Boolean);
 }
 
 export async function decide(services: Services, caller: Caller, id: string, asked: Decision): Promise<Build> {

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { BuildId } from '../../core/domain/request.js';
 import { hasEnded } from '../../core/domain/state.js';
+import { poll } from '../../core/poll.js';
 import { removeFromCatalog } from '../../core/records/catalog.js';
 import { sees } from '../auth.js';
 import { Problem } from '../problem.js';
@@ -10,24 +10,15 @@ import type { Services } from '../services.js';
 import type { Bill } from './deleted.js';
 import { digestsOf } from './list.js';
 
-const PATIENCE_MS = 3000;
-
 /** Writes down the bill of a build that may be deleted. */
 async function settle({ directory, deleted, workflows }: Services, caller: Caller, id: string): Promise<Bill> {
   const records = await directory.open(caller, id);
   const build = await directory.describe(records);
   if (!hasEnded(build.status)) throw new Problem(409, `The build is ${build.status}; ship or abandon it first.`);
   // The workflow's last writes follow its last state, and would land in the emptied folder.
-  for (
-    const end = Date.now() + PATIENCE_MS;
-    !(await directory.isComplete(records, build.createdAt));
-    await sleep(100)
-  ) {
-    if (Date.now() < end) continue;
-    await workflows.assertReachable();
-    throw new Problem(409, 'A worker has yet to close the build; try again shortly.');
-  }
+  const isComplete = await poll(() => directory.isComplete(records, build.createdAt), Boolean);
   await workflows.assertReachable();
+  if (!isComplete) throw new Problem(409, 'A worker has yet to close the build; try again shortly.');
   await deleted.add(build);
   return build;
 }

@@ -1,7 +1,8 @@
 // Reads builds from the store, and lays Temporal's own status over them.
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Build, BuildFacts } from '../../core/domain/build.js';
+import type { Build } from '../../core/domain/build.js';
+import type { BuildFacts } from '../../core/domain/facts.js';
 import { BuildId } from '../../core/domain/request.js';
 import type { SpendLine } from '../../core/domain/spend.js';
 import { hasEnded } from '../../core/domain/state.js';
@@ -108,8 +109,9 @@ export class Directory {
   /** Whether all that will ever be recorded about the build is in the store. Cheap enough to poll. */
   async isComplete(records: BuildRecords, createdAt: string): Promise<boolean> {
     if (await records.summary.find()) return true;
-    if (!isOver(await this.workflows.roughStanding(records.id), createdAt)) return false;
-    return (await this.digest(records.id))?.row.status !== 'queued';
+    // One that is queued under a parent has no workflow yet, and asking would cache that past its start.
+    if ((await this.digest(records.id))?.row.status === 'queued') return false;
+    return isOver(await this.workflows.roughStanding(records.id), createdAt);
   }
 
   /** The builds that a caller sees, newest first. */

@@ -40,6 +40,8 @@ export class Previews {
     if (AUTOBUILD_SANDBOX === 'none') {
       throw new Problem(501, 'Previews need a sandbox, and AUTOBUILD_SANDBOX is none; download the source instead.');
     }
+    if (AUTOBUILD_PREVIEWS === 0)
+      throw new Problem(501, 'Previews are switched off by AUTOBUILD_PREVIEWS; download the source instead.');
     if (this.sessions.get(order.id)?.preview.round !== round.number) void this.stop(order.id);
     if (!this.sessions.has(order.id) && this.sessions.size >= AUTOBUILD_PREVIEWS) {
       throw new Problem(

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SSEReplyInterface } from '@fastify/sse';
 import { z } from 'zod';
 import type { BuildRecords } from '../../core/records/build-records.js';
+import { whole } from '../../core/domain/whole.js';
 import { readPage, startOf } from '../builds/page.js';
-import { BuildParams, EventPage, Range, whole } from '../schemas.js';
+import { BuildParams, EventPage, Range } from '../schemas.js';
 import type { Services } from '../services.js';
 import { accepts, type Routes } from './route.js';
 

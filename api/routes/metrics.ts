@@ -1,5 +1,4 @@
-import type { FastifyInstance } from 'fastify';
-import { Gauge, Histogram, Registry } from 'prom-client';
+import { Gauge, Registry } from 'prom-client';
 import { BuildStatus, WaitReason } from '../../core/domain/state.js';
 import { digestsOf } from '../builds/list.js';
 import { usageOf } from '../builds/usage.js';
@@ -7,25 +6,6 @@ import { Problem } from '../problem.js';
 import type { Caller } from '../schemas.js';
 import type { Services } from '../services.js';
 import { media, type Routes } from './route.js';
-
-/** Times every request to `app`, and logs it by its route alone: a URL can hold anything. */
-export function observeRequests(app: FastifyInstance): Registry {
-  const registry = new Registry();
-  const latency = new Histogram({
-    name: 'autobuild_http_request_duration_seconds',
-    help: 'Time to answer a request, event streams left out.',
-    labelNames: ['method', 'route', 'status'],
-    registers: [registry],
-  });
-  app.addHook('onResponse', async ({ method, routeOptions, params, log }, reply) => {
-    const labels = { method, route: routeOptions.url ?? 'none', status: reply.statusCode };
-    const isStream = reply.getHeader('content-type') === 'text/event-stream';
-    if (!isStream) latency.observe(labels, reply.elapsedTime / 1000);
-    const build = reply.statusCode === 404 ? undefined : (params as { id?: string } | null)?.id;
-    log[method === 'GET' ? 'debug' : 'info']({ ...labels, build, ms: Math.round(reply.elapsedTime) }, 'request');
-  });
-  return registry;
-}
 
 /** Counted from the store at each scrape, so every API process gives the same figures. */
 async function buildMetrics(services: Services, operator: Caller): Promise<Registry> {

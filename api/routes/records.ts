@@ -5,11 +5,12 @@ import type { BuildRecords } from '../../core/records/build-records.js';
 import { attachmentKey } from '../../core/records/intake.js';
 import { diffCommits } from '../../core/sandbox/git/repository.js';
 import { plural } from '../../core/domain/text.js';
+import { whole } from '../../core/domain/whole.js';
 import { factsOf } from '../builds/directory.js';
 import { readPage } from '../builds/page.js';
 import { transcriptEntry } from '../builds/transcript.js';
 import { Problem } from '../problem.js';
-import { Brief, BuildParams, Costs, Range, RoundDiff, StepList, Transcript, whole } from '../schemas.js';
+import { Brief, BuildParams, Costs, Range, RoundDiff, StepList, Transcript } from '../schemas.js';
 import type { Routes } from './route.js';
 
 const COST_POINTS = 100;

@@ -20,7 +20,7 @@ interface Json {
 type StartFlags = SharedFlags &
   Json & { total: string; concurrency?: string; team?: string; key?: string; detach?: boolean };
 
-/** A batch outlives any one command, so none starts a service of its own for it. */
+/** A batch outlives any one command, so none runs it in a service of its own. */
 const withRunningService = <T>(use: (api: ApiClient) => Promise<T>): Promise<T> =>
   withService({ start: 'nothing' }, ({ api }) => use(api));
 
@@ -30,7 +30,7 @@ function refuseByFile(file: string, error: unknown): never {
     throw new UserError(`Nothing was started. Mend this in ${file}:\n${indented(error.errors.join('\n'))}`);
   throw new ApiError(
     error.status,
-    error.message.replace(/^(builds|body):/, () => `${file}:`).replace(/^Idempotency-Key/, '--key'),
+    error.message.replace(/^(builds|body):/, () => `${file}:`),
   );
 }
 
@@ -41,10 +41,8 @@ export async function start(file: string, flags: StartFlags): Promise<void> {
     totalUsd: numberOf(flags.total),
     concurrency: numberOf(flags.concurrency),
   });
-  // A header takes ASCII alone.
-  const key = flags.key && encodeURIComponent(flags.key);
   await withRunningService(async (api) => {
-    const batch = await api.startBatch(request, key).catch((error: unknown) => refuseByFile(file, error));
+    const batch = await api.startBatch(request, flags.key).catch((error: unknown) => refuseByFile(file, error));
     if (flags.detach) printResult(flags, batch, batch.id);
     else await seeBatchThrough(api, batch, flags);
   });
@@ -61,7 +59,7 @@ export async function list({ json, ...flags }: Json & { limit?: string }): Promi
 }
 
 function printAnswer(flags: Json, batch: Batch, isDone: boolean): void {
-  const standing = isDone ? batch.text : 'The batch has been told, and will follow shortly.';
+  const standing = isDone ? batch.text : 'The batch has been told, and follows as soon as a worker runs.';
   printResult(flags, batch, `${standing}\n${progressText(batch)}`);
 }
 

@@ -4,12 +4,12 @@ import type { Build } from '../../core/domain/build.js';
 import { DECISION_BODIES, type DecisionName } from '../../core/domain/decision.js';
 import { UserError } from '../../core/domain/errors.js';
 import { hasEnded } from '../../core/domain/state.js';
+import { poll } from '../../core/poll.js';
 import { readSettings } from '../../core/settings.js';
 import { type Link, withService } from '../connection/link.js';
 import { eachBuild } from '../each-build.js';
 import { checkFlags, itemsOf, numberOf } from '../flags.js';
 import { statusText } from '../following/summary.js';
-import { rest } from '../interruption.js';
 import { tell } from '../terminal/output.js';
 import { userName } from '../user-name.js';
 
@@ -17,7 +17,6 @@ type TextFlag = 'waitingFor' | 'team' | 'parent' | 'wait' | 'note' | 'guidance' 
 type DecisionFlags = Partial<Record<TextFlag, string>> & { waive?: string[]; json?: boolean };
 
 const POLL_MS = 200;
-const ENDING_MS = 3000;
 /** A private service stops with the command, so nothing would finish the job afterwards. */
 const PRIVATE_ENDING_MS = 60_000;
 
@@ -60,15 +59,12 @@ async function approvalWait(api: ApiClient, id: string): Promise<number> {
 }
 
 /** The build once it has ended or, if that takes too long, as it is. */
-async function ending(link: Link, answered: Build): Promise<Build> {
-  const deadline = Date.now() + (link.isPrivate ? PRIVATE_ENDING_MS : ENDING_MS);
-  let build = answered;
-  while (!hasEnded(build.status) && Date.now() < deadline) {
-    await rest(POLL_MS);
-    build = await link.api.build(build.id);
-  }
-  return build;
-}
+const ending = ({ api, isPrivate }: Link, { id }: Build): Promise<Build> =>
+  poll(
+    () => api.build(id),
+    ({ status }) => hasEnded(status),
+    { forMs: isPrivate ? PRIVATE_ENDING_MS : undefined, everyMs: POLL_MS },
+  );
 
 export async function decide(command: DecisionName | 'approve', ids: string[], flags: DecisionFlags): Promise<void> {
   const name = command === 'approve' ? 'retry' : command;

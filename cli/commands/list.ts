@@ -1,5 +1,6 @@
 import prettyMs from 'pretty-ms';
-import { BuildFilter, type BuildRow, whole } from '../../api/schemas.js';
+import { BuildFilter, type BuildRow } from '../../api/schemas.js';
+import { whole } from '../../core/domain/whole.js';
 import { dollars, oneLine } from '../../core/domain/text.js';
 import { withService } from '../connection/link.js';
 import { checkFlags } from '../flags.js';

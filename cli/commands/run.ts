@@ -54,9 +54,7 @@ export async function run(words: string[], flags: RequestFlags & OutputFlags): P
 
 export async function submit(words: string[], flags: RequestFlags & { key?: string; json?: boolean }): Promise<void> {
   const request = await requestOf(words, flags);
-  // A header takes ASCII alone.
-  const key = flags.key && encodeURIComponent(flags.key);
-  const build = await withService({ start: 'nothing' }, ({ api }) => api.start(request, key).catch(refuseByFlag));
+  const build = await withService({ start: 'nothing' }, ({ api }) => api.start(request, flags.key).catch(refuseByFlag));
   printResult(flags, build, build.id);
 }
 

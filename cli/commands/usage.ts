@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Usage, UsageFilter } from '../../api/schemas.js';
 import { UserError } from '../../core/domain/errors.js';
 import { cacheHitRate } from '../../core/domain/spend.js';
-import { dollars, plural } from '../../core/domain/text.js';
+import { dollars, heldText, plural } from '../../core/domain/text.js';
 import { withApi } from '../connection/link.js';
 import { checkFlags, itemsOf } from '../flags.js';
 import { print, printResult, table } from '../terminal/output.js';
@@ -24,8 +24,7 @@ export function usageText({ builds, costUsd, heldUsd, lines }: Usage, columns: C
     dollars(group.reduce((sum, line) => sum + line.costUsd, 0)),
   ]);
   const heading = [...columns, 'calls', 'cached', 'cost'].map((name) => name.toUpperCase());
-  const held = heldUsd >= 0.005 ? ` Calls that broke off may have cost up to ${dollars(heldUsd)} more.` : '';
-  const total = `${dollars(costUsd)} for ${plural(builds, 'build')}.${held}`;
+  const total = `${dollars(costUsd)} for ${plural(builds, 'build')}${heldText(heldUsd)}.`;
   return rows.length ? `${table([heading, ...rows])}\n\n${total}` : total;
 }
 

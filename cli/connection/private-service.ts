@@ -9,7 +9,7 @@ import { commandLine, tell } from '../terminal/output.js';
 import { onFreePorts } from './free-ports.js';
 import type { Need } from './link.js';
 import { takePrivateLock } from './private-lock.js';
-import { pauseUnwatched } from './unwatched.js';
+import { pauseUnwatched, refuseUnfinishedBatches } from './unwatched.js';
 
 export interface PrivateService extends Pick<RunningApi, 'url' | 'token'> {
   assertSound(): void;
@@ -22,7 +22,10 @@ async function start(settings: Settings, need: Need): Promise<PrivateService> {
   // Builds on someone else's Temporal have other workers, and are not ours to pause.
   const pauses = worker && !disposable && !settings.TEMPORAL_ADDRESS;
   const beforeWork = async ({ url, token }: RunningApi): Promise<void> => {
-    for (const { id } of pauses ? await pauseUnwatched(new ApiClient(url, token), worksOn) : []) {
+    if (!pauses) return;
+    const api = new ApiClient(url, token);
+    await refuseUnfinishedBatches(api);
+    for (const { id } of await pauseUnwatched(api, worksOn)) {
       tell(`Paused the unfinished ${id}, so that it spends nothing unseen. To go on: ${commandLine('follow', id)}`);
     }
   };

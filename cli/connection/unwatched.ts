@@ -1,6 +1,8 @@
 // A private service works only on builds that a command follows. It pauses the rest, and `follow` resumes them.
 import type { ApiClient } from '../../api/client.js';
 import type { BuildRow } from '../../api/schemas.js';
+import { batchOf } from '../../core/domain/batch.js';
+import { UserError } from '../../core/domain/errors.js';
 import type { BuildEvent } from '../../core/domain/events.js';
 import { isConflict } from './link.js';
 
@@ -13,6 +15,16 @@ const MAY_GO_ON = [
   { waitingFor: 'provider' },
   { waitingFor: 'error' },
 ] as const;
+
+/** A queued build cannot be paused, and its batch would start it as soon as a paused one frees a slot. */
+export async function refuseUnfinishedBatches(api: ApiClient): Promise<void> {
+  const { builds } = await api.list({ status: 'queued', limit: Infinity });
+  const batch = builds.map(batchOf).find(Boolean);
+  if (!batch) return;
+  throw new UserError(
+    `${batch} has builds in its queue, which this command's own service would start unseen; run \`autobuild serve\` first, and abandon the batch if you no longer want it.`,
+  );
+}
 
 /** Tells such a pause from a person's, which only a person ends. */
 export const isPauseOfUnwatched = (event: BuildEvent): boolean =>

@@ -29,14 +29,15 @@ async function field<T>(
   return parse(await answer(text({ ...where, message, placeholder: 'Enter to skip', validate }))).data as T;
 }
 
-async function changesFor({ reason, waivable }: DecisionCard, where: CommonOptions): Promise<Decision> {
+async function changesFor(card: DecisionCard, where: CommonOptions): Promise<Decision | undefined> {
   const { shape } = DECISION_BODIES.retry;
   const guidance = await field(where, 'Guidance for the agents', shape.guidance);
-  const options = waivable.map((id) => ({ value: id, label: plain(id) }));
+  // Without guidance, a retry would approve the plan.
+  if (card.reason === 'approval') return guidance ? { name: 'retry', guidance } : choose(card, where);
+  const options = card.waivable.map((id) => ({ value: id, label: plain(id) }));
   const waive = options.length
     ? await answer(multiselect({ ...where, message: 'Criteria to go on without', options, required: false }))
     : undefined;
-  if (reason === 'approval') return { name: 'retry', guidance };
   const budgetUsd = await field(where, 'A new cap for the whole build, in dollars', shape.budgetUsd, numberOf);
   const timeLimit = await field(where, 'A new time limit for the whole build, such as 8h', shape.timeLimit);
   return { name: 'retry', guidance, waive, budgetUsd, timeLimit };

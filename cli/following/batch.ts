@@ -1,9 +1,10 @@
 // Follows a batch until it ends, needs a person, or the user interrupts; then says how it stands and what it cost.
 import type { ApiClient } from '../../api/client.js';
-import type { BuildRow } from '../../api/schemas.js';
+import type { BuildPage, BuildRow } from '../../api/schemas.js';
 import { type Batch, batchHasEnded } from '../../core/domain/batch.js';
 import { progressText } from '../../core/domain/pool.js';
 import { dollars, plural } from '../../core/domain/text.js';
+import { poll } from '../../core/poll.js';
 import { usageText } from '../commands/usage.js';
 import { isUnreachable } from '../connection/link.js';
 import { EXIT, exitStatusOf } from '../exit-status.js';
@@ -90,11 +91,13 @@ export async function seeBatchThrough(api: ApiClient, started: Batch, { json }: 
 
 /** Lists lag by a few seconds, so this reads them again until they agree with the batch, or should have. */
 async function currentRows(api: ApiClient, { id, counts }: Batch): Promise<BuildRow[]> {
-  for (const end = Date.now() + LIST_LAG_MS; ; await rest(POLL_MS)) {
-    const { builds } = await api.list({ parent: id, limit: Infinity });
-    const agrees = Object.entries(counts).every(
+  const agrees = ({ builds }: BuildPage): boolean =>
+    Object.entries(counts).every(
       ([status, count]) => builds.filter((build) => build.status === status).length === count,
     );
-    if (agrees || Date.now() > end) return builds;
-  }
+  const page = await poll(() => api.list({ parent: id, limit: Infinity }), agrees, {
+    forMs: LIST_LAG_MS,
+    everyMs: POLL_MS,
+  });
+  return page.builds;
 }

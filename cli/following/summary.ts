@@ -1,7 +1,7 @@
 // A build in words, for the end of `run` and for `status`.
 import type { Build } from '../../core/domain/build.js';
 import { durationText } from '../../core/domain/duration.js';
-import { dollars, plural } from '../../core/domain/text.js';
+import { dollars, heldText, plural } from '../../core/domain/text.js';
 import { accountsText, DEFAULT_APP_PORT, type RunCommands } from '../../core/domain/work.js';
 import { commandLine, indented, shellWord, tell } from '../terminal/output.js';
 
@@ -14,8 +14,7 @@ export function provenText({ criteria }: Build['rounds'][number]): string {
 }
 
 export function costText({ costUsd, heldUsd, budgetUsd, workedMs }: Build): string {
-  const held = heldUsd >= 0.005 ? `, and up to ${dollars(heldUsd)} for calls that broke off` : '';
-  return `${dollars(costUsd)} of ${dollars(budgetUsd)}${held}, in ${durationText(workedMs)} of work`;
+  return `${dollars(costUsd)} of ${dollars(budgetUsd)}${heldText(heldUsd)}, in ${durationText(workedMs)} of work`;
 }
 
 export function howToStart(run: RunCommands, folder: string): string {

@@ -11,6 +11,7 @@ export function sentenceFor(error: unknown): string | undefined {
   if (!(error instanceof ApiError || error instanceof UserError || error instanceof Outage)) return undefined;
   return withInvocation(
     error.message
+      .replace(/^Idempotency-Key/, '--key')
       .replace('GET /v1/builds lists', '`autobuild list` shows')
       .replace('GET /v1/batches lists', '`autobuild batches` shows'),
   );

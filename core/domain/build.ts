@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { DecisionCard, decisionCard } from './card.js';
+import type { BuildFacts } from './facts.js';
 import { Density } from './models.js';
 import { Order } from './request.js';
 import { CriterionResult, Round, Verdict } from './round.js';
-import type { Spec } from './spec.js';
-import { cacheHitRate, type Spend, SpendLine } from './spend.js';
-import { type BuildState, BuildStatus, chosenRound, Phase, WaitReason } from './state.js';
+import { cacheHitRate, SpendLine } from './spend.js';
+import { BuildStatus, chosenRound, Phase, WaitReason } from './state.js';
 import { oneLine } from './text.js';
 
 /** A build as users see it. */
@@ -46,15 +46,8 @@ export const Build = z.object({
 });
 export type Build = z.infer<typeof Build>;
 
-export interface BuildFacts {
-  order: Order;
-  state: BuildState;
-  spec: Spec | null;
-  rounds: Round[];
-  spend: Spend;
-}
-
-export function describeBuild({ order, state, spec, rounds, spend }: BuildFacts): Build {
+export function describeBuild(facts: BuildFacts): Build {
+  const { order, state, spec, rounds, spend } = facts;
   const best = rounds[chosenRound(state) - 1];
   const shippedVerdict = best?.sprint === state.sprints ? best.verdict : 'FAIL';
   return {
@@ -69,7 +62,7 @@ export function describeBuild({ order, state, spec, rounds, spend }: BuildFacts)
     density: order.density,
     status: state.status,
     waitingFor: state.wait?.reason ?? null,
-    card: decisionCard(state, rounds, spec, spend),
+    card: decisionCard(facts),
     phase: state.phase,
     sprint: Math.min(state.sprint, state.sprints),
     sprints: state.sprints,

@@ -1,12 +1,12 @@
 // The decision card: all that a person needs to answer a wait, the same wherever it is shown.
 import { z } from 'zod';
+import type { BuildFacts } from './facts.js';
 import { raisedLimits } from './decision.js';
 import { durationText } from './duration.js';
 import { failuresOf, idsWith, type Round, Verdict } from './round.js';
-import type { Spec } from './spec.js';
-import type { Spend } from './spend.js';
+import { featuresOf, type Spec } from './spec.js';
 import { type BuildState, type Wait, WaitReason } from './state.js';
-import { atMost, dollars, oneLine, plural } from './text.js';
+import { atMost, dollars, heldText, oneLine, plural } from './text.js';
 
 export const DecisionCard = z.object({
   wait: z.int().describe('Send this with a decision, so that it cannot answer a later wait.'),
@@ -14,6 +14,7 @@ export const DecisionCard = z.object({
   since: z.string(),
   why: z.string(),
   clearsByItself: z.boolean().describe('An outage: the build goes on without a decision once it is over.'),
+  proposed: z.array(z.string()).describe('The plan or the contract that a bare `retry` would accept.'),
   failures: z.array(z.string()),
   waivable: z.array(z.string()),
   trend: z.array(
@@ -61,25 +62,35 @@ function retryMeans(state: BuildState, wait: Wait): string {
   return meanings[wait.reason];
 }
 
-export function decisionCard(state: BuildState, rounds: Round[], spec: Spec | null, spend: Spend): DecisionCard | null {
+function planLines(spec: Spec): string[] {
+  const sprints = spec.sprints.map(({ goal }, at) => {
+    const features = featuresOf(spec, at + 1).map(({ name }) => name);
+    return `Sprint ${at + 1}: ${goal} (${features.join(', ')})`;
+  });
+  return [spec.summary, ...sprints];
+}
+
+export function decisionCard({ state, rounds, spec, spend, disputed = [] }: BuildFacts): DecisionCard | null {
   const { wait, limits } = state;
   if (!wait) return null;
+  const proposed =
+    wait.reason === 'approval' && spec ? planLines(spec) : disputed.map(({ id, behavior }) => `${id}: ${behavior}`);
   const last = rounds.at(-1);
   const best = state.best && rounds[state.best.number - 1];
-  const held = spend.heldUsd >= 0.005 ? `, and ${dollars(spend.heldUsd)} held for calls that broke off` : '';
   return {
     wait: wait.id,
     reason: wait.reason,
     since: wait.since,
     why: wait.detail,
     clearsByItself: wait.retryInMs !== undefined,
+    proposed: atMost(proposed.map((line) => oneLine(line, 400))),
     failures: atMost(last ? failuresOf(last).map((failure) => oneLine(failure, 400)) : []),
     waivable: last ? [...idsWith(last, 'fail'), ...idsWith(last, 'unproven')] : [],
     trend: rounds.slice(-ROUNDS_SHOWN).map((graded) => {
       const { sprint, round, verdict, score, criteria } = graded;
       return { sprint, round, verdict, score, passed: idsWith(graded, 'pass').length, total: criteria.length };
     }),
-    spend: `${dollars(spend.costUsd)} of ${dollars(limits.budgetUsd)}${held}; worked ${durationText(spend.workedMs)} of ${durationText(limits.timeLimitMs)}.`,
+    spend: `${dollars(spend.costUsd)} of ${dollars(limits.budgetUsd)}${heldText(spend.heldUsd)}; worked ${durationText(spend.workedMs)} of ${durationText(limits.timeLimitMs)}.`,
     ship: best ? shipMeans(best, spec) : null,
     retry: retryMeans(state, wait),
   };
@@ -95,6 +106,7 @@ export function cardText(card: DecisionCard, quote: (text: string) => string = (
   );
   return [
     `Wait ${card.wait}, for ${card.reason}: ${quote(card.why)}`,
+    ...list('Proposed', card.proposed),
     ...list('What fails', card.failures),
     ...list('Rounds', trend),
     `Spent: ${card.spend}`,

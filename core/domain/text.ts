@@ -17,3 +17,7 @@ const MOST_LISTED = 10;
 
 export const atMost = (items: string[]): string[] =>
   items.length > MOST_LISTED ? [...items.slice(0, MOST_LISTED), `and ${items.length - MOST_LISTED} more`] : items;
+
+/** What follows a cost when calls broke off, unless it rounds to nothing. */
+export const heldText = (heldUsd: number): string =>
+  heldUsd >= 0.005 ? `, and up to ${dollars(heldUsd)} for calls that broke off` : '';

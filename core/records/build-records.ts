@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Build, type BuildFacts, describeBuild } from '../domain/build.js';
+import { Build, describeBuild } from '../domain/build.js';
+import type { BuildFacts } from '../domain/facts.js';
 import { Contract, type Criterion, inForce, Proposal, Review } from '../domain/contract.js';
 import { BuildEvent, type NewEvent } from '../domain/events.js';
 import { Order } from '../domain/request.js';
@@ -105,7 +106,11 @@ export class BuildRecords {
     if (!order || !latest) return undefined;
     // The ledger is read after the state, so a build that has ended shows its whole cost.
     const [spec, rounds, spend] = await Promise.all([this.spec(latest), this.rounds(latest), this.spend()]);
-    return { order, state: latest, spec, rounds, spend };
+    const disputed =
+      latest.wait?.reason === 'contract' && latest.proposal
+        ? (await this.proposal(latest.proposal).read()).criteria
+        : undefined;
+    return { order, state: latest, spec, rounds, spend, disputed };
   }
 
   async describe(): Promise<Build | undefined> {

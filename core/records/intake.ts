@@ -1,5 +1,5 @@
 // Turns a request into a stored build. Starting its workflow is the caller's next step.
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { UserError } from '../domain/errors.js';
 import { findModel, type ModelTable, unpricedModel } from '../domain/models.js';
 import { type BuildRequest, hostMatches, type Order, type ScaffoldPart } from '../domain/request.js';
@@ -37,11 +37,9 @@ export class KeyReused extends UserError {
   }
 }
 
-export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
-
 /** The same team and key always give the same id; without a key, a new one. */
 export const idFor = (kind: string, team: string, key = randomBytes(16).toString('hex')): string =>
-  `${kind}-${sha256(`${team}\n${key}`).slice(0, 16)}`;
+  `${kind}-${hash('sha256', `${team}\n${key}`).slice(0, 16)}`;
 
 export const buildIdFor = (team: string, key?: string): string => idFor('build', team, key);
 
@@ -84,7 +82,7 @@ function orderFor(
     without,
     capIsFixed,
     createdAt: new Date().toISOString(),
-    fingerprint: sha256(JSON.stringify(request)),
+    fingerprint: hash('sha256', JSON.stringify(request)),
     models: { planner, generator, evaluator },
     density: request.density ?? findModel(policy.models, generator)?.density ?? 'full',
     maxRounds: request.maxRounds ?? (design ? 15 : 3),

@@ -10,7 +10,9 @@ const EDIT_BETAS: Record<string, string> = {
 };
 const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 const TASK_BUDGET_BETA = 'task-budgets-2026-03-13';
+const UPDATES_BETA = 'thinking-display-updates-2026-08-18';
 const KNOWN_BETAS = new Set([
+  UPDATES_BETA,
   COMPACTION_BETA,
   BINDING_BETA,
   TASK_BUDGET_BETA,
@@ -43,7 +45,7 @@ export function checkBetas(body: Body, betas: string[]): void {
     COMPACTION_BETA,
   );
   needs(thinkingOptions(body).block_binding, 'thinking.block_binding', BINDING_BETA);
-  needs(thinkingOptions(body).display === 'updates', 'thinking.display', 'thinking-display-updates-2026-08-18');
+  needs(thinkingOptions(body).display === 'updates', 'thinking.display', UPDATES_BETA);
   needs(body.output_config?.task_budget, 'output_config.task_budget', TASK_BUDGET_BETA);
   for (const { type } of body.context_management?.edits ?? []) needs(true, 'context_management', EDIT_BETAS[type]);
 }

@@ -135,6 +135,17 @@ describe.concurrent('a signal', () => {
     expect(await service.read(id, 'log.txt')).toBe('once\n');
     expect((await service.events(id, 'decision'))[0].by).toContain('Ada');
   });
+
+  test('to pause holds back shipping when the call in flight is the verdict', async () => {
+    const pause = async () => {
+      await service.api.decide(await starting, 'pause');
+      await until('the pause to be published', async () => (await service.events(await starting, 'decision')).length);
+    };
+    const [proof, passing] = judgeAnswer();
+    const starting = service.start('late-pause', { ...workingAnswer(), evaluate: [[proof, after(pause, passing)]] });
+    expect(await service.settled(await starting)).toMatchObject({ waitingFor: 'paused', verdict: 'PASS' });
+    expect(await service.answer(await starting, 'resume')).toMatchObject({ status: 'shipped', rounds: [{}] });
+  });
 });
 
 describe.concurrent('a build waits', () => {
@@ -184,7 +195,11 @@ describe.concurrent('a build waits', () => {
       { ...workingAnswer(), plan: [[answerSpec('First')], [answerSpec('Second')]] },
       { density: 'lean', approvePlan: true },
     );
-    expect(await service.settled(id)).toMatchObject({ waitingFor: 'approval', title: 'First' });
+    expect(await service.settled(id)).toMatchObject({
+      waitingFor: 'approval',
+      title: 'First',
+      card: { proposed: ['Prints the answer.', 'Sprint 1: Answer (Answering)'] },
+    });
     expect(await service.answer(id, 'retry', { guidance: 'Smaller.' })).toMatchObject({
       waitingFor: 'approval',
       title: 'Second',

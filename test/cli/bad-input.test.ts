@@ -26,6 +26,7 @@ test.each([
   ['a taken port', ['run', 'An app'], { AUTOBUILD_PORT: taken }, /is in use.*AUTOBUILD_PORT/],
   ['no service', ['list'], {}, /^No autobuild service answers.*`autobuild serve`/],
   ['a prompt for the demo', ['demo', 'My own app'], {}, /takes no prompt/],
+  ['an empty filter', ['abandon', '--waiting-for', 'rounds', '--parent', ''], {}, /^--parent: is empty/],
   ['no build to decide', ['ship'], {}, /by their ids or with --waiting-for/],
 ])('%s gets one sentence and changes nothing', async (_name, args, env, sentence) => {
   const cwd = tempFolder();

@@ -65,3 +65,15 @@ test('a build whose command was killed is paused by the next, and builds can be 
   const resumed = await autobuild(env, ['follow', killed.id]);
   expect(resumed.stdout).toMatch(/pause, by autobuild[^]*for approval/);
 });
+
+test('no private service starts beside a batch that has builds in its queue', async () => {
+  const server = launch(env, ['serve', '--no-worker']);
+  await server.shows(/is ready/);
+  const { id } = await api.startBatch({ builds: ['A counter, queued'], totalUsd: 100 });
+  server.child.kill();
+  await server.ended;
+
+  const { code, stderr } = await autobuild(env, ['run', 'Another counter']);
+  expect([code, stderr]).toEqual([1, expect.stringContaining(`${id} has builds in its queue`)]);
+  expect(simulator.refusals).toEqual([]);
+});

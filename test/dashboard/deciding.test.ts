@@ -141,7 +141,7 @@ test('a disputed contract can be read from its card', async () => {
     propose: [counterScript('full').propose[0]],
   };
   const page = await open(`/builds/${await service().start('disputed', script, { density: 'full' })}`);
-  await sees(page.getByRole('region', { name: 'Decision' })).toContainText('Too vague.');
+  await sees(page.getByRole('region', { name: 'Decision' })).toContainText(/Too vague.*raises the count by one/);
   await link(page, 'Read the last proposal').click();
   await sees(page.getByLabel('Step')).toHaveValue('006-propose');
   await sees(page.getByRole('region', { name: 'Transcripts' })).toContainText('raises the count by one');

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Build } from '../../../core/domain/build.js';
 import { Fold } from '../parts/fold.js';
+import { Field } from '../parts/form.js';
 import { Loaded } from '../parts/loaded.js';
 import { useBrief, useSteps } from '../queries.js';
 import { moment, WAIT_WORDS } from '../words.js';
@@ -44,7 +45,16 @@ export function Card({ build, card, decisions }: CardProps): ReactNode {
         <h2>{WAIT_WORDS[card.reason]}</h2>
         <p className="prose">{card.why}</p>
         {card.reason === 'approval' && <PlanToApprove build={build} />}
-        {card.reason === 'contract' && <ProposalLink build={build} />}
+        {card.reason === 'contract' && (
+          <>
+            <ul>
+              {card.proposed.map((line) => (
+                <li key={line}>{line}</li>
+              ))}
+            </ul>
+            <ProposalLink build={build} />
+          </>
+        )}
         {failures.length > 0 && listOf(failures.slice(0, FAILURES_IN_VIEW))}
         {failures.length > FAILURES_IN_VIEW && (
           <Fold summary="More that fails">{listOf(failures.slice(FAILURES_IN_VIEW))}</Fold>
@@ -65,6 +75,9 @@ export function Card({ build, card, decisions }: CardProps): ReactNode {
           </button>
           <Abandon decisions={decisions} wait={wait} />
         </div>
+        <Field label="Your name" hint="Recorded with each decision that you make in this browser.">
+          <input value={decisions.name} maxLength={150} onChange={({ target }) => decisions.setName(target.value)} />
+        </Field>
       </div>
     </section>
   );

@@ -58,9 +58,6 @@ export function RetryForm({ build, card, decisions }: CardProps): ReactNode {
               <input name="timeLimit" autoCapitalize="none" />
             </Field>
           </div>
-          <Field label="Your name" hint="Recorded with each decision that you make in this browser.">
-            <input value={decisions.name} maxLength={150} onChange={({ target }) => decisions.setName(target.value)} />
-          </Field>
         </div>
       </details>
       <button className="primary" disabled={decisions.busy}>
