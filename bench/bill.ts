@@ -14,6 +14,19 @@ export const isRefresh = ({ usage }: Call): boolean => usage.output === 0;
 
 const priced = ({ model }: Call, usage: Partial<Usage>): number => priceOf(findModel(model), { ...NO_USAGE, ...usage });
 
+const CLASSES = {
+  output: ['output'],
+  'cache writes': ['input', 'cacheWrite5m', 'cacheWrite1h'],
+  'cache reads': ['cacheRead'],
+} as const;
+
+/** For each class of token, what gives that part of a bill. Uncached input, a few tokens a call, counts as written. */
+export const BILL_PARTS = Object.entries(CLASSES).map(([name, classes]) => ({
+  name,
+  usdOf: (calls: Call[]): number =>
+    sum(calls.flatMap((call) => classes.map((one) => priced(call, { [one]: call.usage[one] })))),
+}));
+
 /** What one conversation's calls paid to write again what had expired, over the price of reading it. */
 export const lostToExpiry = (calls: Call[]): number =>
   sum(

@@ -7,13 +7,16 @@ import type { Hands } from './sides/harness.js';
 const FILES_PER_FOLDER = 20;
 const EDITED = 'src/1/1.js';
 
-/** Files of about 3 KB, each unlike the others. The file to edit is viewed too, since the peer insists on that. */
-export function scaffold(hands: Hands, files: number): Move[] {
-  const command = `for folder in $(seq ${files / FILES_PER_FOLDER}); do mkdir -p src/$folder
+/** Writes files of about 3 KB, each unlike the others. */
+export const scaffolding = (
+  files: number,
+): string => `for folder in $(seq ${files / FILES_PER_FOLDER}); do mkdir -p src/$folder
 for file in $(seq ${FILES_PER_FOLDER}); do printf "export const value_$folder$file%s = 0;\\n" {1..100} > src/$folder/$file.js; done
 done; echo '// edit 0.' >> ${EDITED}`;
-  return [hands.shell(command), hands.view(EDITED)].map((turn) => ({ label: 'scaffold', turn }));
-}
+
+/** The file to edit is viewed too, since the peer insists on that. */
+export const scaffold = (hands: Hands, files: number): Move[] =>
+  [hands.shell(scaffolding(files)), hands.view(EDITED)].map((turn) => ({ label: 'scaffold', turn }));
 
 /** Shell calls and edits in turn. Each changes a file, so each needs a new checkpoint. */
 export const changes = (hands: Hands, pairs: number, from = 0): Move[] =>

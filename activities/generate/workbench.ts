@@ -1,4 +1,6 @@
 // The generator's workspace and sandbox, brought to the state that the journal records.
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
 import type { AppSetting, Playground } from '../../core/checks/contract.js';
 import { INSTALL_TIMEOUT_MS } from '../../core/checks/limits.js';
 import { openPlayground } from '../../core/checks/playground.js';
@@ -20,6 +22,9 @@ const MARK_SUBMISSION = 'git add -A && git commit --allow-empty -qm "$MESSAGE"';
 /** The checkpoint that each site's installed dependencies belong to. Another worker may have moved the build on since. */
 const installedFor = new WeakMap<Site, string>();
 
+/** A hundred builds that start or resume together would otherwise leave the worker no time for heartbeats or the API. */
+const fewAtOnce = pLimit(availableParallelism());
+
 export class Workbench {
   readonly playground = new OnDemand(() => this.open());
   /** The latest stored state of the files. */
@@ -39,8 +44,11 @@ export class Workbench {
     const from = checkpoint ? { checkpoint } : commit ? { commit } : null;
     const upToDate = installedFor.get(site) === checkpoint;
     installedFor.delete(site);
-    const { hasDependencies } = await site.workspace.restore(from);
-    const playground = await openPlayground(setting, site.workspace.folder);
+    const { hasDependencies, playground } = await fewAtOnce(async () => {
+      signal.throwIfAborted();
+      const restored = await site.workspace.restore(from);
+      return { ...restored, playground: await openPlayground(setting, site.workspace.folder) };
+    });
     try {
       if (from && !(hasDependencies && upToDate)) {
         const { code, stderr } = await playground.sandbox.exec(REINSTALL, { timeoutMs: INSTALL_TIMEOUT_MS, signal });

@@ -3,7 +3,7 @@ import { dollars } from '../../core/domain/text.js';
 import type { Turn } from '../../simulator/model.js';
 import type { Call } from '../../simulator/server.js';
 import { check, say, together } from '../../simulator/turns.js';
-import { billOf, isRefresh, promptTokens } from '../bill.js';
+import { BILL_PARTS, billOf, isRefresh, promptTokens } from '../bill.js';
 import { against, count, type Figure, sum } from '../figures.js';
 import type { Move } from '../player.js';
 import { type Browser, Peer } from '../sides/peer.js';
@@ -101,21 +101,16 @@ export const buildBill = (): Promise<Figure[]> =>
     const lastAgain = ({ again }: Billed): number =>
       sum((again.at(-1) ?? []).map((call) => promptTokens(call) + call.usage.output));
     const bill = billOf(ours.calls);
-    const generating = ({ generator }: Billed): string => dollars(billOf(generator));
+    const part = (name: string, usdOf: (side: Billed) => number): Figure => ({
+      work: `… of which for ${name}`,
+      ours: dollars(usdOf(ours)),
+      peer: `${dollars(usdOf(usual))}; tuned ${dollars(usdOf(tuned))}`,
+    });
     return [
       against('Bill for a whole build, default peer', dollars, bill, billOf(usual.calls), 0.5),
       against('… tuned peer', dollars, bill, billOf(tuned.calls), 0.8),
-      against(
-        '… tuned peer, if it verified again for nothing (computed)',
-        dollars,
-        bill,
-        billOf(tuned.calls) - billOf(tuned.again.flat()),
-      ),
-      {
-        work: '… of which for generating',
-        ours: generating(ours),
-        peer: `${generating(usual)}; tuned ${generating(tuned)}`,
-      },
+      part('generating', ({ generator }) => billOf(generator)),
+      ...BILL_PARTS.map(({ name, usdOf }) => part(name, ({ calls }) => usdOf(calls))),
       {
         work: `Model tokens to verify ${ours.replays} proven criteria again`,
         ours: count(lastAgain(ours)),

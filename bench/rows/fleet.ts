@@ -44,6 +44,7 @@ async function generateAtOnce(product: Product): Promise<Figure[]> {
   );
   const read = (at: number): Promise<unknown> => (at % 4 ? api.build(String(ids[at % BUILDS])) : api.list());
   const starting = await readTimes(read, Promise.all(players.map((player) => hasSandbox(player))));
+  const longestStart = Math.max(...players.map(({ played }) => Number(played[0]?.waitedMs)));
   const times = await readTimes(read, Promise.all(players.map(({ done }) => done)));
   const memory = pssOf(product.pid);
   const waits = players.flatMap(({ played }) => played.slice(1).map(({ waitedMs }) => waitedMs));
@@ -52,7 +53,8 @@ async function generateAtOnce(product: Product): Promise<Figure[]> {
   for (const id of ids) await product.shipped(id);
   return [
     atMost(`${BUILDS} builds at once, a turn every ${TURN_MS / 1000} s: API p99`, ms, quantile(times, 0.99), 100),
-    { work: '… while all their sandboxes start, within 10 s', ours: ms(quantile(starting, 0.99)) },
+    { work: '… while all ask for their sandbox within 10 s', ours: ms(quantile(starting, 0.99)) },
+    { work: '… the longest wait for a sandbox', ours: ms(longestStart) },
     atMost('… lost heartbeats or other retries until all had shipped', count, await retriedSteps(product, ids), 0),
     { work: '… reply to next request, median and p99', ours: `${ms(median(waits))}, ${ms(quantile(waits, 0.99))}` },
     { work: '… memory (PSS) of service, Temporal and sandboxes', ours: megabytes(memory) },

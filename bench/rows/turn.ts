@@ -1,10 +1,14 @@
 // The time from a model's reply to the next request.
+import type { Site } from '../../core/sandbox/contract.js';
+import type { Store } from '../../core/store/store.js';
 import { against, type Figure, median, ms } from '../figures.js';
+import { timeOf } from '../meters.js';
 import type { Move, Player } from '../player.js';
 import type { Harness } from '../sides/harness.js';
 import { Peer } from '../sides/peer.js';
 import { Product } from '../sides/product.js';
-import { afterThinking, changes, scaffold, THINKING_MS } from '../workspace.js';
+import { withSite } from '../site.js';
+import { afterThinking, changes, scaffold, scaffolding, THINKING_MS } from '../workspace.js';
 
 const FILES = 300;
 const WARM_UP_PAIRS = 20;
@@ -23,6 +27,20 @@ const work = (harness: Harness): Promise<Player> =>
     ),
   ]);
 
+/** What a turn is made of, each part timed by itself. */
+async function parts(site: Site, store: Store): Promise<Figure[]> {
+  const sandbox = await site.open({ folder: site.workspace.folder });
+  const shell = (command: string): Promise<unknown> => sandbox.shell(command, { timeoutMs: 60_000 });
+  await shell(scaffolding(FILES));
+  const times = { 'the command': [] as number[], 'a checkpoint': [] as number[], 'one flushed write': [] as number[] };
+  for (let at = 0; at < PAIRS; at++) {
+    times['the command'].push(await timeOf(() => shell(`echo '// ${at}' >> src/2/2.js; ls src/2`)));
+    times['a checkpoint'].push(await timeOf(() => site.workspace.checkpoint()));
+    times['one flushed write'].push(await timeOf(() => store.create(`log/${at}`, 'x'.repeat(1000))));
+  }
+  return Object.entries(times).map(([part, taken]) => ({ work: `… ${part} alone`, ours: ms(median(taken)) }));
+}
+
 export async function turnTime(): Promise<Figure[]> {
   const ours = await new Product().use(work);
   const peers = [await new Peer('default').use(work), await new Peer('tuned').use(work)];
@@ -35,5 +53,6 @@ export async function turnTime(): Promise<Figure[]> {
     compare('… edit', 'thinking edit'),
     compare('… shell call, from a model that replies at once', 'instant shell'),
     compare('… edit, from a model that replies at once', 'instant edit'),
+    ...(await withSite(parts)),
   ];
 }
