@@ -5,7 +5,8 @@ export default defineConfig(({ mode }) => ({
     include: [mode === 'record' ? 'test/**/*.record.ts' : 'test/**/*.test.ts'],
     globalSetup: ['test/support/build.ts'],
     setupFiles: ['test/support/no-credentials.ts'],
-    maxWorkers: 2,
+    // One more than two cores, since many tests wait for a timeout of Temporal's.
+    maxWorkers: 3,
     testTimeout: 180_000,
     hookTimeout: 120_000,
   },

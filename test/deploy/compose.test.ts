@@ -81,9 +81,10 @@ describe.skipIf(skipS3 || skipWithoutConda('docker-compose'))('docker-compose.ym
 
     const weedPorts = ['volume.port', 'volume.port.grpc', 'filer.port', 'filer.port.grpc', 's3.port.grpc'];
     const weedFlags = await Promise.all(weedPorts.map(async (name) => `-${name}=${await freePort()}`));
+    const weed = dirname(await installSeaweed());
     const weedEnv = {
       ...services.s3.environment,
-      PATH: `${dirname(await installSeaweed())}:${process.env.PATH}`,
+      PATH: `${weed}:${process.env.PATH}`,
       DATA: data,
       TMPDIR: data,
       MASTER_PORT: String(master),
@@ -91,16 +92,8 @@ describe.skipIf(skipS3 || skipWithoutConda('docker-compose'))('docker-compose.ym
     // Like a container, this ends the script's children with it and gives them a /tmp of their own.
     const contained = [
       programPath('bwrap'),
-      '--dev-bind',
-      '/',
-      '/',
-      '--tmpfs',
-      '/tmp',
-      '--bind',
-      folder,
-      folder,
-      '--unshare-pid',
-      '--die-with-parent',
+      ...'--dev-bind / / --tmpfs /tmp --unshare-pid --die-with-parent'.split(' '),
+      ...[folder, weed].flatMap((path) => ['--bind', path, path]),
     ];
     start(
       [
