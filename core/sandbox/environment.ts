@@ -58,7 +58,7 @@ const cdToWorkspace = (app: string): Record<string, string> => ({
     '() { case "$1" in /app | /app/*) builtin cd "$WORKSPACE${1#/app}" ;; *) builtin cd "$@" ;; esac; }',
 });
 
-const SMALL_NODE = ['--jitless', '--no-expose-wasm', '--max-semi-space-size=1', '--v8-pool-size=1'];
+const SMALL_NODE = ['--jitless', '--max-semi-space-size=1', '--v8-pool-size=1'];
 
 /**
  * Under pressure the kernel should kill a build before the worker. The limits of the kernel are backstops for the time

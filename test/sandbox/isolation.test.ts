@@ -67,7 +67,11 @@ test('removing a site ends its sandboxes and deletes even locked folders', async
 let limited: ReturnType<typeof testSandboxes> | undefined;
 test.each([
   ['processes', 'for i in $(seq 120); do sleep 99 & done; wait', /more than 60 processes/],
-  ['memory', `node -e "kept = Buffer.alloc(4e8, 1); setTimeout(() => {}, 99000)"`, /more than 200 MB of memory.*"node/],
+  [
+    'memory',
+    `node -e "kept = Buffer.alloc(4e8, 1); setTimeout(() => {}, 99000)"`,
+    /more than 200 MB of memory.*"(node|MainThread)/,
+  ],
   ['disk', 'for i in $(seq 100); do head -c 4M /dev/urandom > part$i; sleep 0.05; done; sleep 99', /limit is 20 MB/],
 ])(
   'a build past its limit on %s is stopped and told why, and its neighbour goes on',
