@@ -56,6 +56,9 @@ function nextSteps({ id, waitingFor }: Batch): string {
     ...(waitingFor === 'budget'
       ? [['To raise the total:', commandLine('batches', 'raise', id, '--total', 'USD')]]
       : []),
+    ...(waitingFor === 'builds'
+      ? [['To decide many at once:', commandLine('retry', '--parent', id, '--waiting-for', 'REASON')]]
+      : []),
     ...(waitingFor ? [['To follow it again:', commandLine('batches', 'follow', id)]] : []),
   ];
   return table(rows);
