@@ -1,5 +1,6 @@
 // A build, as a story. It is told from `run.state` alone, so it can start again in a fresh history before any step.
 import { uses } from '../core/domain/request.js';
+import { openCriteria } from '../core/domain/round.js';
 import { afterRound, reachedPlateau, sprintStart } from '../core/domain/state.js';
 import { plural } from '../core/domain/text.js';
 import type { BuildInput } from '../core/domain/workflow-names.js';
@@ -76,8 +77,7 @@ function sprintStanding({ state, rules }: BuildRun): 'done' | 'goes on' | 'out o
   if (rules.mode === 'design') {
     if (roundsLeft && !reachedPlateau(state)) return 'goes on';
     // Taste is not held to a threshold, but an app that does not work is never shipped unasked.
-    const open = [...(state.best?.failed ?? []), ...(state.best?.unproven ?? [])];
-    return open.every((id) => state.waived.includes(id)) ? 'done' : 'out of rounds';
+    return openCriteria(state.best).every((id) => state.waived.includes(id)) ? 'done' : 'out of rounds';
   }
   if (state.last?.verdict !== 'FAIL') return 'done';
   return roundsLeft ? 'goes on' : 'out of rounds';

@@ -3,7 +3,9 @@ import pLimit from 'p-limit';
 import type { Gateway } from '../../core/agent/gateway.js';
 import { declaredNames, wordsOf } from '../../core/checks/kit/code.js';
 import type { Grader } from '../../core/checks/contract.js';
+import { ToolError } from '../../core/domain/errors.js';
 import type { Check, Kept } from '../../core/domain/round.js';
+import { secretsIn } from '../../core/domain/secrets.js';
 import { standing } from '../../core/domain/verdict.js';
 import type { Shown } from '../../core/sandbox/contract.js';
 import type { Job } from '../services.js';
@@ -39,10 +41,19 @@ export class CheckBook {
     stopping.throwIfAborted();
     const grader = await this.grader();
     const startedAt = Date.now();
-    const { shown, ...run } = await grader[controlled ? 'replay' : 'prove']({ code, helpers: this.helpers });
+    const { shown, ...run } = await grader[controlled && !how.rerun ? 'replay' : 'prove']({
+      code,
+      helpers: this.helpers,
+    });
     if (run.outcome === 'failed') this.gateway.assertServedSince(startedAt);
     const { replayed } = how;
-    const check: Check = { criterion, code, ...run, ...how, controlled: controlled || run.outcome === 'proof' };
+    const check: Check = {
+      criterion,
+      code,
+      ...run,
+      ...how,
+      controlled: run.outcome === 'proof' || (controlled && run.outcome === 'failed'),
+    };
     // A worker that froze meanwhile saw its timeouts expire, and must not record that as the app's failure.
     await ledger.write();
     await records.check(key, name).write(check);
@@ -76,6 +87,15 @@ export class CheckBook {
     this.checks.push(...replays);
   }
 
+  /** Checks and helpers ship with the app. */
+  refuseSecretsIn(code: string): void {
+    const [name] = secretsIn([code], this.job.order.settings);
+    if (name)
+      throw new ToolError(
+        `Nothing was done: the code holds the value of ${name}, which must not ship. Read it with sh('printenv ${name}').`,
+      );
+  }
+
   async load(names: string[]): Promise<void> {
     this.checks.push(...(await this.each(names, (name) => this.job.records.check(this.job.key, name).read())));
     this.names.push(...names);
@@ -104,9 +124,9 @@ export class CheckBook {
     const affected = standing(this.checks).filter(
       ({ code, outcome, replayed }) => (outcome === 'proof' || replayed) && callsOne(code),
     );
-    return this.each(affected, async ({ criterion, code, replayed }) => {
-      const { check } = await this.run({ criterion, code, controlled: false }, { replayed, rerun: true });
-      return check;
-    });
+    return this.each(
+      affected,
+      async (check) => (await this.run(check, { replayed: check.replayed, rerun: true })).check,
+    );
   }
 }

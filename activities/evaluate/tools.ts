@@ -22,6 +22,7 @@ export const checkTool = (book: CheckBook, criteria: Criterion[]): Tool =>
       code: z.string().min(1).max(20_000).describe('The body of an async function.'),
     }),
     async run({ criterion: label, code }) {
+      book.refuseSecretsIn(code);
       const criterion =
         criteria.find(({ id }) => id === label) ?? criteria.find(({ id }) => id.toLowerCase() === label.toLowerCase());
       const id = criterion?.id ?? label;
@@ -44,6 +45,7 @@ export const saveHelpersTool = (book: CheckBook): Tool =>
     async run({ code }) {
       if (!compiles(code))
         throw new ToolError('Nothing was saved: the code has a syntax error, or an `import` or `export`.');
+      book.refuseSecretsIn(code);
       const rerun = await book.saveHelpers(code);
       const broken = rerun
         .filter(({ outcome }) => outcome !== 'proof')

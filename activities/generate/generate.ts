@@ -54,7 +54,8 @@ async function generateWith(job: Job, setting: () => AppSetting): Promise<Work> 
   const kind = order.kind ?? spec?.kind;
   const before = state.work ? await records.work(state.work).read() : undefined;
   const parent = before?.commit ?? (await records.origin.find())?.commit;
-  const workbench = new Workbench(setting, job.patiently, parent);
+  // Not for ever: it may be this worker's own disk that is full, and then another should take the step.
+  const workbench = new Workbench(setting, (save) => job.patiently(save, job.provider.patienceMs), parent);
   workbench.checkpoint = before?.checkpoint;
   let rejections = 0;
   // Said apart from the brief, which must not change if the step's contexts are to share it in the cache.

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { BuildFacts } from './facts.js';
 import { raisedLimits } from './decision.js';
 import { durationText } from './duration.js';
-import { failuresOf, idsWith, type Round, Verdict } from './round.js';
+import { failuresOf, idsWith, openCriteria, type Round, Verdict } from './round.js';
 import { featuresOf, type Spec } from './spec.js';
 import { type BuildState, type Wait, WaitReason } from './state.js';
 import { atMost, dollars, heldText, oneLine, plural } from './text.js';
@@ -70,7 +70,7 @@ function planLines(spec: Spec): string[] {
   return [spec.summary, ...sprints];
 }
 
-export function decisionCard({ state, rounds, spec, spend, disputed = [] }: BuildFacts): DecisionCard | null {
+export function decisionCard({ order, state, rounds, spec, spend, disputed = [] }: BuildFacts): DecisionCard | null {
   const { wait, limits } = state;
   if (!wait) return null;
   const proposed =
@@ -85,7 +85,7 @@ export function decisionCard({ state, rounds, spec, spend, disputed = [] }: Buil
     clearsByItself: wait.retryInMs !== undefined,
     proposed: atMost(proposed.map((line) => oneLine(line, 400))),
     failures: atMost(last ? failuresOf(last).map((failure) => oneLine(failure, 400)) : []),
-    waivable: last ? [...idsWith(last, 'fail'), ...idsWith(last, 'unproven')] : [],
+    waivable: [...new Set([state.last, order.mode === 'design' ? state.best : null].flatMap(openCriteria))],
     trend: rounds.slice(-ROUNDS_SHOWN).map((graded) => {
       const { sprint, round, verdict, score, criteria } = graded;
       return { sprint, round, verdict, score, passed: idsWith(graded, 'pass').length, total: criteria.length };

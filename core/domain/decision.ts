@@ -3,6 +3,7 @@ import { Duration, durationMs, durationText } from './duration.js';
 import { describeIssues } from './errors.js';
 import type { NewEvent } from './events.js';
 import { type Order, Usd } from './request.js';
+import { openCriteria } from './round.js';
 import type { Limits } from './spend.js';
 import { type BuildState, hasEnded, needsNoNewCode, type Obstacle, REVIEWS_PER_CONTRACT } from './state.js';
 import { dollars, oneLine } from './text.js';
@@ -85,7 +86,8 @@ function retry(
       objection: `timeLimit is for the whole build, so it must be more than ${durationText(before.timeLimitMs)}`,
     };
   }
-  const open = [...(last?.failed ?? []), ...(last?.unproven ?? [])];
+  // In design mode it is the best round that has to be free of failures.
+  const open = [...new Set([last, state.best].flatMap(openCriteria))];
   const stranger = waive.find((id) => !open.includes(id) && !state.waived.includes(id));
   if (stranger !== undefined) {
     return {

@@ -137,6 +137,9 @@ export const summarize = (round: Round): RoundSummary => ({
   failsOtherwise: failsOtherwise(round),
 });
 
+export const openCriteria = (round: RoundSummary | null): string[] =>
+  round ? [...round.failed, ...round.unproven] : [];
+
 /** Of the rounds whose app starts: furthest sprint, then most criteria passed, then score. Of equals, the later one. */
 export function better(best: RoundSummary | null, next: RoundSummary): RoundSummary {
   if (!best) return next;

@@ -28,12 +28,15 @@ export type Judgement = Pick<Round, 'criteria' | 'bugs' | 'scores' | 'score' | '
   gaps: string[];
 };
 
-/** The last run of each distinct check. A rerun takes the place of the run before, so it answers no later failure. */
+/**
+ * The last run of each distinct check. A rerun takes the place of the run before, so it answers no later failure, unless
+ * it is a new failure itself, which no older proof may answer.
+ */
 export function standing(checks: Check[]): Check[] {
   const latest = new Map<string, Check>();
   for (const check of checks) {
     const key = `${check.criterion} ${check.code}`;
-    if (!check.rerun) latest.delete(key);
+    if (!check.rerun || (check.outcome === 'failed' && latest.get(key)?.outcome !== 'failed')) latest.delete(key);
     latest.set(key, check);
   }
   return [...latest.values()];

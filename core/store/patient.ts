@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Outage } from '../domain/errors.js';
 import type { Store } from './store.js';
 
-export type Patiently = <T>(action: () => Promise<T>) => Promise<T>;
+export type Patiently = <T>(action: () => Promise<T>, mostMs?: number) => Promise<T>;
 
 /**
  * Waits out a full disk or an unreachable server, until `signal` aborts, so that a reply which is paid for but not yet
@@ -10,12 +10,13 @@ export type Patiently = <T>(action: () => Promise<T>) => Promise<T>;
  */
 export const patience =
   (signal: AbortSignal, onWait: (pause: Promise<void>, outage: Outage) => Promise<void>): Patiently =>
-  async (action) => {
+  async (action, mostMs = Infinity) => {
+    const end = Date.now() + mostMs;
     for (let pauseMs = 200; ; pauseMs = Math.min(2 * pauseMs, 5000)) {
       try {
         return await action();
       } catch (error) {
-        if (!(error instanceof Outage) || signal.aborted) throw error;
+        if (!(error instanceof Outage) || signal.aborted || Date.now() > end) throw error;
         await onWait(sleep(pauseMs, undefined, { signal }), error);
       }
     }

@@ -123,11 +123,17 @@ describe.concurrent('proof', () => {
     const run = { accounts: 'ada / test-pass' };
     const script = {
       generate: [[leaky, submit(run), bash('rm key.txt'), submit({ accounts: secret }), submit(run)]],
-      evaluate: [[check('C1', `${answerCheck} // ${secret}`), verdict({ C1: 'pass' })]],
+      evaluate: [
+        [
+          check('C1', `${answerCheck} // ${secret}`),
+          ...judgeAnswer(true, { bugs: [{ severity: 'minor', finding: secret }] }),
+        ],
+      ],
     };
     const first = await service.start('first-build', script, { settings: { WEATHER_KEY: secret } });
     await service.settled(first);
     expect(toldTo('first-build', 'generate')).toMatch(/A file holds the value of WEATHER_KEY[^]*This call holds/);
+    expect(toldTo('first-build', 'evaluate')).toContain('the code holds the value of WEATHER_KEY');
     const shipped = await clone(first);
     expect(shipped.git('log', '--format=%s').trim().split('\n')).toEqual([
       'Add the proofs and how to run the app',

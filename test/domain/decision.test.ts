@@ -110,7 +110,7 @@ test.each([
 test("a model's words stay text on the Markdown card", () => {
   const state = waiting('stuck', { last: null, best: null });
   state.wait.detail = '![x](http://example.test/a.png)\n# <b>';
-  expect(cardText(decisionCard({ state, rounds: [], spec: null, spend: NOTHING_SPENT }), quoteMarkdown)).toContain(
-    '\\!\\[x\\]\\(http\\:\\/\\/example\\.test\\/a\\.png\\) \\# \\<b\\>',
-  );
+  expect(
+    cardText(decisionCard({ order: {}, state, rounds: [], spec: null, spend: NOTHING_SPENT }), quoteMarkdown),
+  ).toContain('\\!\\[x\\]\\(http\\:\\/\\/example\\.test\\/a\\.png\\) \\# \\<b\\>');
 });

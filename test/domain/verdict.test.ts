@@ -71,6 +71,12 @@ describe('a criterion', () => {
     },
   );
 
+  test('is not carried by an older proof when a rerun newly fails', () => {
+    const [first, second] = [check('C1', 'proof'), check('C1', 'proof')];
+    const rerun = { ...first, outcome: 'failed', rerun: true };
+    expect(resultOf(says({ C1: 'pass' }), facts([first, second, rerun]))).toBe('unproven');
+  });
+
   test('passes once a failed replay holds with mended helpers', () => {
     const broken = check('C1', 'failed', replayed);
     expect(resultOf(says({}), facts([broken, { ...broken, outcome: 'proof' }], { passedBefore: ['C1'] }))).toBe('pass');
