@@ -41,11 +41,13 @@ async function timeRoutes({ api }: Product, id: string, times: Times): Promise<v
     const body = await response.blob();
     if (!response.ok) throw new Error(`GET ${route}: ${await body.text()}`);
   }
+  const firstListMs = await timeOf(() => get('/v1/builds'));
   const firstUsageMs = await timeOf(() => get('/v1/usage'));
   for (const route of ROUTES) {
     const runs = DOWNLOADS.some((name) => route.endsWith(name)) ? 3 : 21;
     times.set(`\`GET ${route}\``, median(await timesOf(runs, () => get(route))));
   }
+  times.set('`GET /v1/builds`, the first time after a start', firstListMs);
   times.set('`GET /v1/usage`, the first time after a start', firstUsageMs);
 }
 

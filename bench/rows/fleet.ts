@@ -37,7 +37,7 @@ async function hasSandbox({ played }: Player): Promise<void> {
 
 async function generateAtOnce(product: Product): Promise<Figure[]> {
   const { hands, api } = product;
-  const work = [...scaffold(hands, 40), ...changes(hands, 1), ...movesOf(trajectory(2, 1), hands, 'work')];
+  const work = [...scaffold(hands, 40), ...changes(hands, 1), ...movesOf(trajectory(4, 1), hands, 'work')];
   const players = Array.from({ length: BUILDS }, () => product.cast(work.map((move) => afterThinking(TURN_MS, move))));
   const ids = await Promise.all(
     players.map((player, at) => sleep((at * TURN_MS) / BUILDS).then(() => product.begin(player, { kind: 'cli' }))),
@@ -45,8 +45,10 @@ async function generateAtOnce(product: Product): Promise<Figure[]> {
   const read = (at: number): Promise<unknown> => (at % 4 ? api.build(String(ids[at % BUILDS])) : api.list());
   const starting = await readTimes(read, Promise.all(players.map((player) => hasSandbox(player))));
   const longestStart = Math.max(...players.map(({ played }) => Number(played[0]?.waitedMs)));
-  const times = await readTimes(read, Promise.all(players.map(({ done }) => done)));
+  // Only for as long as all are at work.
+  const times = await readTimes(read, Promise.race(players.map(({ done }) => done)));
   const memory = pssOf(product.pid);
+  await Promise.all(players.map(({ done }) => done));
   const waits = players.flatMap(({ played }) => played.slice(1).map(({ waitedMs }) => waitedMs));
 
   for (const player of players) player.goOn(shipping(hands));

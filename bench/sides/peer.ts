@@ -25,7 +25,7 @@ interface Tuning {
   promptCacheTtl: '5m' | '1h';
 }
 
-/** For a long generator, the cheapest of those tried; docs/performance.md lists them. */
+/** For a long generator: it compacts early, and its cache outlasts long commands. */
 const BEST_TUNING: Tuning = { autoCompactWindow: 130_000, promptCacheTtl: '1h' };
 
 const BROWSER_TOOLS = `click close console_messages drag drop emulate_media evaluate file_upload fill_form find
