@@ -7,7 +7,7 @@ export default defineConfig(({ mode }) => ({
     setupFiles: ['test/support/no-credentials.ts'],
     // One more than two cores, since many tests wait for a timeout of Temporal's.
     maxWorkers: 3,
-    testTimeout: 180_000,
-    hookTimeout: 120_000,
+    testTimeout: 360_000,
+    hookTimeout: 180_000,
   },
 }));

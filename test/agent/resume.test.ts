@@ -147,7 +147,9 @@ test('after a rate limit, waiting builds come back one by one', async () => {
   const startedAt = Date.now() - 1;
   for (let build = 0; build < 20; build++) backoff.failed(startedAt);
   const { signal } = new AbortController();
-  const turns = await Promise.all(Array.from({ length: 20 }, () => backoff.turn(Date.now() + 1800, signal)));
+  const turns = await Promise.all(
+    Array.from({ length: 20 }, () => backoff.turn(Date.now() + 1800, AbortSignal.any([signal]))),
+  );
   expect(turns.filter(Boolean).length).toBeGreaterThanOrEqual(1);
   expect(turns.filter(Boolean).length).toBeLessThanOrEqual(4);
 });

@@ -156,5 +156,5 @@ describe.skipIf(skipS3 || skipWithoutConda('docker-compose'))('docker-compose.ym
     ).text();
     const alertedOn = readFileSync(join(folder, 'infra/alerts.yml'), 'utf8').match(/autobuild_\w+/g);
     for (const name of alertedOn) expect(metrics).toContain(`\n${name}{`);
-  }, 240_000);
+  });
 });

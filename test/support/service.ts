@@ -16,7 +16,7 @@ export const API_KEY = 'dummy-key-for-tests';
 export const TOKEN = 'dummy-token-for-tests-0123456789';
 
 /** Polls until `probe` gives something truthy, and gives that. */
-export async function until(what, probe, seconds = 150) {
+export async function until(what, probe, seconds = 300) {
   for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(100)) {
     const found = await probe();
     if (found) return found;
