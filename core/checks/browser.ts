@@ -10,7 +10,7 @@ import type { Site } from '../sandbox/contract.js';
 import { Caller, type Handlers, serve } from '../sandbox/inside/channel.js';
 import { splice } from '../sandbox/inside/connections.js';
 import type { AppControl } from './kit/fixtures.js';
-import { AppCall, failedReport, type Job, Report } from './protocol.js';
+import { AppCall, failedReport, type Job, MOST_MESSAGE_MB, Report } from './protocol.js';
 
 /** Where the browser's connections and the code's calls lead. */
 export interface Target extends AppControl {
@@ -74,8 +74,8 @@ class Runner {
     const [stdin, , stderr, jobs, app] = child.stdio as unknown as [Duplex, null, Duplex, Duplex, Duplex];
     stdin.on('error', () => {});
     stderr.setEncoding('utf8').on('data', (text: string) => (this.stderr = (this.stderr + text).slice(-2000)));
-    this.jobs = new Caller(jobs);
-    serve(app, handlers);
+    this.jobs = new Caller(jobs, MOST_MESSAGE_MB);
+    serve(app, handlers, MOST_MESSAGE_MB);
     this.ended = new Promise<void>((resolve) => {
       child.on('exit', () => resolve()).on('error', (error) => resolve(void (this.stderr += error.message)));
     }).then(() => void (this.alive = false));

@@ -48,3 +48,6 @@ export const failedReport = (message: string): Report =>
   Report.parse({ failure: { message, where: '', isAssertion: false } });
 
 export type Failure = NonNullable<Report['failure']>;
+
+/** Enough for a check's screenshots and traces. */
+export const MOST_MESSAGE_MB = 100;

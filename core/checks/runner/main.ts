@@ -2,7 +2,7 @@
 import { Socket } from 'node:net';
 import type { Browser } from '@playwright/test';
 import { Caller, serve } from '../../sandbox/inside/channel.js';
-import type { Job } from '../protocol.js';
+import { type Job, MOST_MESSAGE_MB } from '../protocol.js';
 import { launchChromium } from './chromium.js';
 import { openExit } from './exit.js';
 import { noteStray, runJob } from './job.js';
@@ -10,7 +10,7 @@ import { looks } from './looks.js';
 import { Visit } from './visit.js';
 
 const [executablePath, isolation] = process.argv.slice(2);
-const worker = new Caller(new Socket({ fd: 4 }));
+const worker = new Caller(new Socket({ fd: 4 }), MOST_MESSAGE_MB);
 const exit = await openExit(worker, isolation === 'isolated');
 
 let launching: Promise<Browser> | undefined;
@@ -43,4 +43,4 @@ async function handle(job: Job): Promise<unknown> {
 process.on('unhandledRejection', noteStray).on('uncaughtException', noteStray);
 const jobs = new Socket({ fd: 3 });
 process.stdin.on('end', () => process.exit()).resume();
-serve(jobs, { call: (job) => handle(job as Job) });
+serve(jobs, { call: (job) => handle(job as Job) }, MOST_MESSAGE_MB);

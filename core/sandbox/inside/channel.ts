@@ -12,18 +12,18 @@ import { json } from 'node:stream/consumers';
 import { messageOf } from '../../domain/errors.js';
 import { asConnection } from './connections.js';
 
-/** Enough for a check's screenshots and traces. */
-const MOST_MESSAGE_MB = 100;
-const SESSION_OPTIONS = { maxSessionMemory: 2 * MOST_MESSAGE_MB, settings: { maxConcurrentStreams: 1024 } };
+/** The largest message, unless a channel is given another bound. */
+const USUAL_MOST_MB = 32;
+const optionsFor = (mostMb: number) => ({ maxSessionMemory: 2 * mostMb, settings: { maxConcurrentStreams: 1024 } });
 const TUNNEL = 'x-tunnel';
 
 /** The other side's handler threw. Any other error of a call means that the channel itself is broken. */
 export class CallFailed extends Error {}
 
-async function* bounded(stream: Readable): AsyncGenerator<Buffer> {
+async function* bounded(stream: Readable, mostMb: number): AsyncGenerator<Buffer> {
   let bytes = 0;
   for await (const chunk of stream.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((bytes += chunk.length) > MOST_MESSAGE_MB * 2 ** 20) throw new Error('The message is too large.');
+    if ((bytes += chunk.length) > mostMb * 2 ** 20) throw new Error('The message is too large.');
     yield chunk;
   }
 }
@@ -37,9 +37,9 @@ export interface Handlers {
 
 const isOpen = (stream: ServerHttp2Stream): boolean => !stream.closed && !stream.destroyed;
 
-async function answerCall(stream: ServerHttp2Stream, { call }: Handlers): Promise<void> {
+async function answerCall(stream: ServerHttp2Stream, { call }: Handlers, mostMb: number): Promise<void> {
   const abandoned = new Promise<void>((resolve) => stream.on('close', resolve));
-  const reply = await json(bounded(stream))
+  const reply = await json(bounded(stream, mostMb))
     .then((input) => call?.(input, abandoned))
     .then(
       (value) => ({ value }),
@@ -61,25 +61,36 @@ async function answerTunnel(stream: ServerHttp2Stream, to: string, { tunnel }: H
   }
 }
 
-export function serve(pipe: Duplex, handlers: Handlers): Http2Session {
-  const session = performServerHandshake(pipe, SESSION_OPTIONS).on('error', () => {});
+export function serve(pipe: Duplex, handlers: Handlers, mostMb = USUAL_MOST_MB): Http2Session {
+  const session = performServerHandshake(pipe, optionsFor(mostMb)).on('error', () => {});
   return session.on('stream', (stream, { [TUNNEL]: to }) => {
     // A broken stream also closes, which is all that its handler needs to know.
     stream.on('error', () => {});
-    (typeof to === 'string' ? answerTunnel(stream, to, handlers) : answerCall(stream, handlers)).catch(() => {});
+    (typeof to === 'string' ? answerTunnel(stream, to, handlers) : answerCall(stream, handlers, mostMb)).catch(
+      () => {},
+    );
   });
 }
 
 export class Caller {
   readonly session: ClientHttp2Session;
 
-  constructor(pipe: Duplex) {
-    this.session = connect('http://peer', { ...SESSION_OPTIONS, createConnection: () => pipe }).on('error', () => {});
+  constructor(
+    pipe: Duplex,
+    private readonly mostMb = USUAL_MOST_MB,
+  ) {
+    this.session = connect('http://peer', { ...optionsFor(mostMb), createConnection: () => pipe }).on(
+      'error',
+      () => {},
+    );
   }
 
   async call(input: unknown, signal?: AbortSignal): Promise<unknown> {
     const stream = this.session.request({ ':method': 'POST' }, { signal }).on('error', () => {});
-    const reply = (await json(bounded(stream.end(JSON.stringify(input))))) as { value?: unknown; error?: unknown };
+    const reply = (await json(bounded(stream.end(JSON.stringify(input)), this.mostMb))) as {
+      value?: unknown;
+      error?: unknown;
+    };
     if (typeof reply.error === 'string') throw new CallFailed(reply.error);
     return reply.value;
   }
