@@ -1,4 +1,3 @@
-import { request } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { DEFAULT_APP_PORT, type RunCommands } from '../domain/work.js';
@@ -115,20 +114,10 @@ export class App implements Target {
 
   mail: Target['mail'] = async () => this.mailbox.received;
 
-  /** Public hosts are reached through the sandbox's own proxy, so a page can load nothing that its server could not. */
+  /** A page reaches the build's own hosts as its server does, but no package registry. */
   dial = async (host: string, port: number): Promise<Duplex> => {
     if (isLoopback(host) || host.endsWith('.localhost') || host === '0.0.0.0') return this.sandbox.dial(port);
     if (!isAllowedHost({ host, port }, this.setting.hosts ?? [])) throw new Error(`${host} is blocked.`);
-    // Asked each time, since the port changes whenever the sandbox starts anew.
-    const { stdout: egress } = await this.sh('printf %s "$HTTPS_PROXY"');
-    const proxy = await this.sandbox.dial(Number(new URL(egress).port));
-    return new Promise((resolve, reject) => {
-      request({ method: 'CONNECT', path: `${host}:${port}`, createConnection: () => proxy })
-        .on('connect', ({ statusCode }, tunnel) =>
-          statusCode === 200 ? resolve(tunnel) : tunnel.destroy() && reject(new Error(`${host} is blocked.`)),
-        )
-        .on('error', reject)
-        .end();
-    });
+    return this.sandbox.dialOut({ host, port });
   };
 }

@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { Store } from '../store/store.js';
+import type { Destination } from './destinations.js';
 
 export interface SandboxLimits {
   memoryMb: number;
@@ -70,6 +71,8 @@ export interface Sandbox {
   start(command: string, env?: Record<string, string>): Promise<BackgroundProcess>;
   /** Connects to a port on the sandbox's loopback, IPv4 or IPv6. Rejects if nothing listens. */
   dial(port: number): Promise<Duplex>;
+  /** Connects to the outside under the rules that bind the sandbox's own programs. Rejects if they forbid it. */
+  dialOut(destination: Destination): Promise<Duplex>;
   /** Ends every process in it; the sandbox stays usable. */
   stopProcesses(): Promise<void>;
   /** What happened since the last call that no command's own output explains: blocked hosts, limits hit. */

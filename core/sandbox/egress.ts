@@ -141,7 +141,7 @@ export class Egress {
   }
 
   /** Connects if the rules allow it, and tells the agent why if it fails. */
-  private async open(destination: Destination, client: EgressClient): Promise<Socket> {
+  async open(destination: Destination, client: EgressClient): Promise<Socket> {
     const authority = authorityOf(destination);
     const isRegistry = this.registries.some((registry) => authorityOf(registry) === authority);
     const noteOutage = (): void => {

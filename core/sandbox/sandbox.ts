@@ -11,7 +11,8 @@ import type {
   SandboxOptions,
   Shown,
 } from './contract.js';
-import type { Egress } from './egress.js';
+import type { Destination } from './destinations.js';
+import type { Egress, EgressClient } from './egress.js';
 import { describeSandbox, type Folders, type Surroundings } from './environment.js';
 import { type Calls, logPath, PROXY_SERVICE, type ShellOutcome } from './inside/protocol.js';
 import { SandboxLost, Supervised } from './supervised.js';
@@ -34,6 +35,7 @@ const LOST =
 export class RestartingSandbox implements Sandbox, Watched {
   private readonly services: Map<string, (connection: Duplex) => void>;
   private readonly description: ReturnType<typeof describeSandbox>;
+  private readonly egressClient: EgressClient;
   private readonly notices = new Set<string>();
   private life: { supervised: Supervised; ready: Promise<unknown>; started: boolean } | undefined;
   private registryOutage = false;
@@ -45,11 +47,12 @@ export class RestartingSandbox implements Sandbox, Watched {
     private readonly parts: SandboxParts,
   ) {
     this.description = describeSandbox(parts.folders, parts);
-    const egress = parts.egress.servicesFor({
+    this.egressClient = {
       hosts: parts.hosts,
       notify: (notice) => this.notices.size < MOST_NOTICES && this.notices.add(notice),
       registryFailed: () => (this.registryOutage = true),
-    });
+    };
+    const egress = parts.egress.servicesFor(this.egressClient);
     // Without isolation, a registry on loopback is in reach already.
     const needed = egress.filter(([name]) => parts.isolated || name === PROXY_SERVICE);
     this.services = new Map([...needed, ...Object.entries(options.services ?? {})]);
@@ -99,6 +102,10 @@ export class RestartingSandbox implements Sandbox, Watched {
   async dial(port: number): Promise<Duplex> {
     if (!Number.isInteger(port) || port < 1 || port > 65_535) throw new Error(`${port} is not a port number.`);
     return (await this.running()).dial(port, AbortSignal.timeout(PATIENCE_MS));
+  }
+
+  dialOut(destination: Destination): Promise<Duplex> {
+    return this.parts.egress.open(destination, this.egressClient);
   }
 
   async stopProcesses(): Promise<void> {
