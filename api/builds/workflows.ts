@@ -11,6 +11,7 @@ import type { BatchOrder } from '../../core/domain/batch.js';
 import type { MeasurementInput } from '../../core/domain/measurement.js';
 import type { Order } from '../../core/domain/request.js';
 import { BATCH_WORKFLOW, batchStart, BUILD_WORKFLOW, buildStart, startOf } from '../../core/domain/workflow-names.js';
+import { stretched } from '../../core/machine/load.js';
 import { Problem } from '../problem.js';
 
 const WRITE_DEADLINE_MS = 5000;
@@ -43,7 +44,8 @@ export class Workflows {
   constructor(private readonly temporal: Client) {}
 
   /** `answers` turns the errors that are answers into results; any other is an outage. */
-  private async call<T>(deadlineMs: number, action: () => Promise<T>, answers?: (error: unknown) => T | undefined) {
+  private async call<T>(usualMs: number, action: () => Promise<T>, answers?: (error: unknown) => T | undefined) {
+    const deadlineMs = stretched(usualMs);
     let timer: NodeJS.Timeout | undefined;
     try {
       // The client's own deadline covers neither its connecting nor its pauses between tries.

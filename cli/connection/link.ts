@@ -29,7 +29,8 @@ export interface Need {
   disposable?: boolean;
 }
 
-const PROBE_MS = 5000;
+/** Longer than the busiest service waits for its Temporal. */
+const PROBE_MS = 15_000;
 const RETRY_MS = 250;
 const QUIET_WAIT_MS = 5000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;

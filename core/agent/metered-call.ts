@@ -76,7 +76,7 @@ export async function callPatiently(attempt: Attempt, call: Call): Promise<Answe
     detail = fault.detail;
     if (!failures) deadline = Date.now() + provider.patienceMs;
     if (probing || Date.now() > deadline) break;
-    if (!failures) await attempt.records.emit({ type: 'notice', text: `${detail} Trying again.` });
+    if (!failures) await ledger.idle(attempt.records.emit({ type: 'notice', text: `${detail} Trying again.` }));
     // Other builds' successes clear the shared back-off, so a call that keeps failing also waits by itself.
     await ledger.idle(sleep(Math.min(250 * 2 ** failures, provider.patienceMs / 4), undefined, { signal: stopping }));
   }

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { messageOf, Outage } from '../domain/errors.js';
+import { stretched } from '../machine/load.js';
 import { programPath } from '../machine/programs.js';
 import { packagePath } from '../package-root.js';
 import type { Site } from '../sandbox/contract.js';
@@ -143,13 +144,13 @@ export class CheckBrowser {
         seen.overdue = true;
         stop();
       }, ms);
-    let watchdog = allow(LAUNCH_TIMEOUT_MS);
+    let watchdog = allow(stretched(LAUNCH_TIMEOUT_MS));
     this.target = target;
     this.onProgress = (step) => {
       if (seen.step === step || seen.step === 'ended') return;
       seen.step = step;
       clearTimeout(watchdog);
-      watchdog = allow(step === 'began' ? job.timeoutMs + SILENCE_MS : AFTERMATH_MS);
+      watchdog = allow(step === 'began' ? job.timeoutMs + stretched(SILENCE_MS) : stretched(AFTERMATH_MS));
     };
     signal.addEventListener('abort', stop);
     try {

@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { Outage } from '../domain/errors.js';
 import type { RunCommands } from '../domain/work.js';
+import { slowdown } from '../machine/load.js';
 import { App } from './app.js';
 import { blanksFor } from './blank-app.js';
 import type { AppSetting, Boot, CheckRun, Grader, Looks, Playground } from './contract.js';
@@ -102,7 +103,8 @@ class CommitGrader implements Grader {
       return record(store, { report: failedReport(NO_REFS), altered: [], serverOutput: '' }, {});
     const { trial, ...remarks } = await this.inLane(async (lane) => {
       const first = await lane.run({ ...check, mode: 'check' });
-      const trial = first.report.failure ? await lane.run({ ...check, mode: 'check' }) : first;
+      // A busy worker is no fault of the app's, so the second try gets more time.
+      const trial = first.report.failure ? await lane.run({ ...check, mode: 'check', patience: slowdown() }) : first;
       if (trial.report.failure) return { trial };
       const remark =
         trial === first ? '' : `A first try failed, so the check or the app is flaky. ${failureText(first.report)}`;
@@ -119,7 +121,9 @@ class CommitGrader implements Grader {
   looks = async (): Promise<Looks> => {
     if (this.surface === 'cli')
       return { screenshots: [], shown: { text: 'A command-line app has no page to look at.' } };
-    const { report } = await this.inLane((lane) => lane.run({ mode: 'looks', code: '', helpers: '' }));
+    const { report } = await this.inLane((lane) =>
+      lane.run({ mode: 'looks', code: '', helpers: '', patience: slowdown() }),
+    );
     const images = imagesOf(report);
     return {
       screenshots: await keep(this.setting.store, images, 'png'),

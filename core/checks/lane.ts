@@ -24,7 +24,9 @@ export interface Trial {
   serverOutput: string;
 }
 
-type Task = Pick<Job, 'code' | 'helpers'> & ({ mode: 'check' | 'looks' } | { mode: 'blank'; blank: Blank });
+type Task = Pick<Job, 'code' | 'helpers'> &
+  Partial<Pick<Job, 'patience'>> &
+  ({ mode: 'check' | 'looks' } | { mode: 'blank'; blank: Blank });
 
 /** A copy of the app and a browser, which run one check after another, each from the first-start state. */
 export class Lane {
@@ -63,8 +65,9 @@ export class Lane {
         usedShell = true;
         return target.sh(command);
       };
-      const timeoutMs = setting.checkTimeoutMs ?? CHECK_TIMEOUT_MS;
-      const job = { mode: task.mode, code: task.code, helpers: task.helpers, port: portOf(original.run), timeoutMs };
+      const { mode, code, helpers, patience = 1 } = task;
+      const timeoutMs = (setting.checkTimeoutMs ?? CHECK_TIMEOUT_MS) * patience;
+      const job = { mode, code, helpers, port: portOf(original.run), timeoutMs, patience };
       const report = await this.browser.run(job, { ...target, sh }, setting.signal);
       const said = report.failure && !blank ? [await app.output(1500), ...app.sandbox.takeNotices()] : [];
       return { report, altered, serverOutput: said.join('\n').trim() };

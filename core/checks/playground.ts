@@ -41,7 +41,7 @@ export async function openPlayground(setting: AppSetting, folder: string): Promi
     const isNew = hasExplored && !browser.isOpen;
     hasExplored = true;
     const timeoutMs = setting.checkTimeoutMs ?? CHECK_TIMEOUT_MS;
-    const job = { mode: 'explore', code, helpers, screenshot, port: portOf(app.run), timeoutMs } as const;
+    const job = { mode: 'explore', code, helpers, screenshot, port: portOf(app.run), timeoutMs, patience: 1 } as const;
     const target = { dial: app.dial, sh: app.sh, mail: app.mail, restart };
     const run = (): Promise<Report> => browser.run(job, target, signal);
     // Code that has begun may have changed the app's data, so only a failed launch is tried again.

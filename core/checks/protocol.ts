@@ -8,6 +8,8 @@ export interface Job {
   helpers: string;
   port: number;
   timeoutMs: number;
+  /** Multiplies the usual timeouts of actions, assertions and navigation. */
+  patience: number;
   screenshot?: boolean;
 }
 

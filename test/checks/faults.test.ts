@@ -1,12 +1,18 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
-import { expect, test } from 'vitest';
+import { loadavg } from 'node:os';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Outage } from '../../core/domain/errors.js';
 import { freePort } from '../support/ports.js';
 import { testSandboxes, testSite } from '../support/sandboxes.js';
 import { BOARD } from './apps.js';
 import { check, graderFor, SERVE, signal } from './support.js';
+
+vi.mock('node:os', async (original) => {
+  const os = await original();
+  return { ...os, loadavg: vi.fn(os.loadavg) };
+});
 
 const ADDS = `await request.post('/api/notes', { data: 'Tea' });
 expect(await (await request.get('/api/notes')).json()).toEqual(['Welcome', 'Tea']);`;
@@ -67,6 +73,20 @@ test('a check that fails once is tried again, and the result says so', async () 
   expect(run).toMatchObject({ outcome: 'proof', shown: { text: expect.stringContaining('A first try failed') } });
 });
 
+test('on a busy worker the second try has more time', async () => {
+  vi.mocked(loadavg).mockReturnValue([10_000, 0, 0]);
+  onTestFinished(() => void vi.mocked(loadavg).mockReset());
+  const grader = await graderFor(BOARD, SERVE);
+  const run = await grader.replay(
+    check('const since = Date.now(); await expect.poll(() => Date.now() - since).toBeGreaterThan(6000);'),
+  );
+  await grader.close();
+  expect(run).toMatchObject({
+    outcome: 'proof',
+    shown: { text: expect.stringMatching(/A first try failed.*5000ms/s) },
+  });
+});
+
 test('an assertion that fails in a listener fails the check', async () => {
   const grader = await graderFor(BOARD, SERVE);
   const run = await grader.replay(
@@ -83,9 +103,11 @@ test('a restart lets the app save on SIGTERM, and ends one that will not stop', 
     process.on('SIGTERM', () => writeFileSync('state', 'saved'));
     require('node:http').createServer((_, reply) => reply.end(readFileSync('state'))).listen(5173);`;
   const grader = await graderFor({ 'server.cjs': server, state: 'new' }, SERVE);
-  const run = await grader.replay(check("await app.restart(); return (await request.get('/')).text();"));
+  const run = await grader.replay(
+    check("await app.restart(); expect(await (await request.get('/')).text()).toBe('saved');"),
+  );
   await grader.close();
-  expect(run.evidence.output).toBe('Returned: saved');
+  expect(run.outcome).toBe('proof');
 });
 
 test('cancelling ends running and queued checks', async () => {

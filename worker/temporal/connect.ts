@@ -2,6 +2,7 @@ import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { messageOf, UserError } from '../../core/domain/errors.js';
 import { oneLine } from '../../core/domain/text.js';
+import { stretched } from '../../core/machine/load.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
 const CONNECT_TIMEOUT_MS = 5000;
@@ -51,12 +52,13 @@ export function connectionError({ options, namespace }: TemporalSettings, error:
 export async function connectClient(address?: string): Promise<Client> {
   const settings = temporalSettings(address);
   const { options, namespace } = settings;
+  const timeoutMs = stretched(CONNECT_TIMEOUT_MS);
   let connection: Connection | undefined;
   try {
-    connection = Connection.lazy({ ...options, connectTimeout: CONNECT_TIMEOUT_MS });
+    connection = Connection.lazy({ ...options, connectTimeout: timeoutMs });
     await connection.ensureConnected();
     const service = connection.workflowService;
-    await connection.withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () => service.describeNamespace({ namespace }));
+    await connection.withDeadline(Date.now() + timeoutMs, () => service.describeNamespace({ namespace }));
     return new Client({ connection, namespace });
   } catch (error) {
     await connection?.close();

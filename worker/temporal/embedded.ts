@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { msToTs } from '@temporalio/common';
 import { messageOf, UserError } from '../../core/domain/errors.js';
 import { oneLine } from '../../core/domain/text.js';
+import { stretched } from '../../core/machine/load.js';
 import { takeLock } from '../../core/machine/lock.js';
 import { programPath } from '../../core/machine/programs.js';
 import { SEARCH_ATTRIBUTES } from '../../workflows/search-attributes.js';
@@ -61,7 +62,7 @@ const serverArguments = ({ port, uiPort, host }: Required<EmbeddedTemporalOption
   ].flat();
 
 async function requireFreePort(host: string, port: number, variable: string): Promise<void> {
-  const deadline = Date.now() + PORT_RELEASE_MS;
+  const deadline = Date.now() + stretched(PORT_RELEASE_MS);
   for (;;) {
     const probe = createServer((socket) => socket.destroy());
     try {
@@ -157,7 +158,7 @@ export async function startEmbeddedTemporal(given: EmbeddedTemporalOptions): Pro
   if (port === uiPort) {
     throw new UserError(`Temporal and its UI cannot share port ${port}; set AUTOBUILD_TEMPORAL_UI_PORT to another.`);
   }
-  const lock = await takeLock(join(folder, 'lock'), HANDOVER_MS);
+  const lock = await takeLock(join(folder, 'lock'), stretched(HANDOVER_MS));
   if (!lock) {
     throw new UserError(
       `Another autobuild is running on the data in ${folder}; use that one, stop it, or set AUTOBUILD_HOME to another folder.`,

@@ -45,12 +45,15 @@ export const contextOptions = (
     : { viewport: { width: 1280, height: 800 } }),
 });
 
+export function setTimeouts(context: BrowserContext, patience = 1): void {
+  context.setDefaultTimeout(ACTION_TIMEOUT_MS * patience);
+  context.setDefaultNavigationTimeout(NAVIGATION_TIMEOUT_MS * patience);
+}
+
 const listeners = (emitter: unknown): number => (emitter as NodeJS.EventEmitter | null)?.listenerCount('dialog') ?? 0;
 
-/** Sets the timeouts, taps Web Audio, and accepts each dialog that the code itself does not listen for. */
+/** Taps Web Audio, and accepts each dialog that the code itself does not listen for. */
 export async function prepareContext(context: BrowserContext, onAccepted?: (dialog: Dialog) => void): Promise<void> {
-  context.setDefaultTimeout(ACTION_TIMEOUT_MS);
-  context.setDefaultNavigationTimeout(NAVIGATION_TIMEOUT_MS);
   context.on('dialog', (dialog) => {
     if (listeners(dialog.page()) + listeners(context) > 1) return;
     onAccepted?.(dialog);

@@ -44,7 +44,9 @@ export class Assertions {
     return result.finally(() => this.unfinished.delete(site));
   }
 
-  expect(base = expect.configure({ timeout: this.blank ? BLANK_TIMEOUT_MS : ACTION_TIMEOUT_MS })): typeof expect {
+  expect(
+    base = expect.configure({ timeout: this.blank ? BLANK_TIMEOUT_MS : ACTION_TIMEOUT_MS * this.job.patience }),
+  ): typeof expect {
     const plain = (subject: unknown): unknown => (subject === nothing ? undefined : subject);
     const assert = (subject: unknown, message?: string): Matchers => this.watch(base(plain(subject), message), subject);
     const own: Matchers = {

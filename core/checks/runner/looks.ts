@@ -3,6 +3,7 @@ import type { Page } from '@playwright/test';
 import type { AxeResults } from 'axe-core';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine, plural } from '../../domain/text.js';
+import { stretched } from '../../machine/load.js';
 import { require } from '../kit/code.js';
 import type { Report } from '../protocol.js';
 import { inPlainWords } from './failure.js';
@@ -18,7 +19,7 @@ async function axeFindings(page: Page): Promise<string[]> {
   const audit = page.evaluate<AxeResults['violations']>(
     `${source};axe.run({ resultTypes: ['violations'] }).then((all) => all.violations)`,
   );
-  const violations = await attempt(audit, AXE_PATIENCE_MS);
+  const violations = await attempt(audit, stretched(AXE_PATIENCE_MS));
   if (!violations) return ['axe could not examine the page.'];
   return violations.map(({ id, impact, help, nodes }) => {
     const detail = id === 'color-contrast' ? ` ${oneLine(nodes[0]?.any[0]?.message ?? '', 200)}` : '';
@@ -52,7 +53,10 @@ async function lookAt(page: Page, device: string): Promise<{ heading: string; fi
   ];
   return {
     heading: remarks.filter(Boolean).join(' '),
-    shot: await attempt(page.screenshot({ fullPage: true, clip, animations: 'disabled', timeout: 0 }), AXE_PATIENCE_MS),
+    shot: await attempt(
+      page.screenshot({ fullPage: true, clip, animations: 'disabled', timeout: 0 }),
+      stretched(AXE_PATIENCE_MS),
+    ),
     findings: await axeFindings(page),
   };
 }

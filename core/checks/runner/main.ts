@@ -22,6 +22,7 @@ const newVisit = (job: Job): Visit =>
     proxy: exit.proxy,
     url: `http://localhost:${job.port}`,
     traced: job.mode === 'check',
+    patience: job.patience,
   });
 
 async function handle(job: Job): Promise<unknown> {

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type APIRequestContext, type Browser, type BrowserContext, type Page, request } from '@playwright/test';
 import { oneLine } from '../../domain/text.js';
-import { contextOptions, prepareContext, type UserOptions } from '../kit/fixtures.js';
-import { ACTION_TIMEOUT_MS, NAVIGATION_TIMEOUT_MS } from '../limits.js';
+import { contextOptions, prepareContext, setTimeouts, type UserOptions } from '../kit/fixtures.js';
+import { NAVIGATION_TIMEOUT_MS } from '../limits.js';
 import { watchCalls } from './calls.js';
 import { Notes } from './notes.js';
 import { attempt } from './patience.js';
@@ -15,6 +15,7 @@ interface VisitOptions {
   proxy: { server: string };
   url: string;
   traced: boolean;
+  patience: number;
 }
 
 const TRACING = { snapshots: true };
@@ -54,7 +55,7 @@ export class Visit {
     this.api = await request.newContext({
       baseURL: this.url,
       proxy: this.options.proxy,
-      timeout: NAVIGATION_TIMEOUT_MS,
+      timeout: NAVIGATION_TIMEOUT_MS * this.options.patience,
     });
     if (this.options.traced) await this.api.tracing.start(TRACING);
     return this.api;
@@ -74,7 +75,7 @@ export class Visit {
   private readonly adopt = (context: BrowserContext): void => {
     this.contexts.push(context);
     context.on('close', () => (this.contexts = this.contexts.filter((open) => open !== context)));
-    context.setDefaultTimeout(ACTION_TIMEOUT_MS);
+    setTimeouts(context, this.options.patience);
     this.noteErrors(context);
   };
 

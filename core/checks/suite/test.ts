@@ -8,6 +8,7 @@ import {
   appFixture,
   contextOptions,
   prepareContext,
+  setTimeouts,
   type UserOptions,
 } from '../kit/fixtures.js';
 import { INSTALL_TIMEOUT_MS, START_TIMEOUT_MS } from '../limits.js';
@@ -49,6 +50,7 @@ export const test: TestType<Fixtures, { installed: LocalApp }> = base.extend<Fix
   // oxlint-disable-next-line no-empty-pattern
   pages: ({}, use) => use([]),
   async page({ context, pages }, use) {
+    setTimeouts(context);
     await prepareContext(context);
     pages.push(await context.newPage());
     await use(pages[0] as Page);
@@ -58,6 +60,7 @@ export const test: TestType<Fixtures, { installed: LocalApp }> = base.extend<Fix
     await use(async (options) => {
       const context = await browser.newContext(contextOptions(running.url, options));
       contexts.push(context);
+      setTimeouts(context);
       await prepareContext(context);
       return context.newPage();
     });
