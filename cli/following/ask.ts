@@ -1,4 +1,5 @@
 // Asks a person at a terminal how to answer a wait.
+import { setImmediate } from 'node:timers/promises';
 import { type CommonOptions, confirm, isCancel, multiselect, select, text } from '@clack/prompts';
 import type { z } from 'zod';
 import type { DecisionCard } from '../../core/domain/card.js';
@@ -70,6 +71,8 @@ async function choose(card: DecisionCard, where: CommonOptions): Promise<Decisio
 async function dropTypeAhead(): Promise<void> {
   process.stdin.setRawMode(true).resume();
   await rest(TYPE_AHEAD_MS);
+  // On a busy machine the timer can be due before the first read.
+  await setImmediate();
   process.stdin.pause().setRawMode(false);
 }
 
