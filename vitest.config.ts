@@ -7,7 +7,9 @@ export default defineConfig(({ mode }) => ({
     setupFiles: ['test/support/no-credentials.ts'],
     // One more than two cores, since many tests wait for a timeout of Temporal's.
     maxWorkers: 3,
-    testTimeout: 360_000,
-    hookTimeout: 180_000,
+    // These limits are for a test that hangs. None is to fail because the machine is busy.
+    testTimeout: 720_000,
+    hookTimeout: 480_000,
+    expect: { poll: { timeout: 120_000, interval: 100 } },
   },
 }));

@@ -863,7 +863,7 @@ steps:
                 release();
                 await expectStreak(page, h, 1, 1);
                 await page.mouse.up();
-                await expect(day(page, h, 12)).toHaveAttribute('aria-pressed', 'true', { timeout: 2000 });
+                await expect(day(page, h, 12)).toHaveAttribute('aria-pressed', 'true');
                 await expectStreak(page, h, 2, 2);
           - name: browser
             input:

@@ -1,8 +1,10 @@
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { MODELS } from '../../core/domain/models.js';
 import { broken, emptyReply, httpError, promptTooLong, stopped } from '../../simulator/faults.js';
 import { bash, call, say, together } from '../../simulator/turns.js';
-import { done, loopWith, parkedBy } from './support.js';
+import { done, loopWith, parkedBy, providerAt } from './support.js';
 
 test.each(Object.keys(MODELS))('requests are ones that %s accepts', async (model) => {
   const loop = await loopWith([bash('a'), together(bash('b'), bash('c')), done], { model, order: { effort: 'high' } });
@@ -67,7 +69,8 @@ describe('the provider', () => {
     ['an early end', broken('early-eof')],
     ['a stream of pings', broken('silence')],
   ])('is tried again after %s', async (_name, fault) => {
-    const loop = await loopWith([fault, bash('a'), done], { env: { AUTOBUILD_MODEL_STALL: '2s' } });
+    const env = fault.breakage === 'silence' ? { AUTOBUILD_MODEL_STALL: '2s' } : {};
+    const loop = await loopWith([fault, bash('a'), done], { env });
     await loop.run();
     expect(loop.ran).toEqual(['a']);
     const { costUsd, heldUsd } = await loop.records.spend();
@@ -89,6 +92,21 @@ describe('the provider', () => {
     expect(await parkedBy(loop.run())).toEqual({ reason: 'provider', detail: expect.stringContaining(cure) });
     expect(loop.told).toHaveLength(1);
     expect(await loop.run()).toBe('done');
+  });
+
+  test('that is overloaded before its reply begins has billed nothing, though it answered 200', async () => {
+    const event = JSON.stringify({ type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } });
+    const server = createServer((_request, response) =>
+      response.setHeader('content-type', 'text/event-stream').end(`event: error\ndata: ${event}\n\n`),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const request = { model: 'claude-opus-5-6', max_tokens: 9, messages: [{ role: 'user', content: 'Hello' }] };
+    const exchange = await providerAt(`http://127.0.0.1:${server.address().port}`).send(
+      request,
+      new AbortController().signal,
+    );
+    expect(exchange).toMatchObject({ accepted: false, error: { type: 'overloaded_error' } });
   });
 
   test('is left alone for as long as it asks', async () => {

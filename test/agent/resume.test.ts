@@ -4,6 +4,7 @@ import { Backoff } from '../../core/agent/backoff.js';
 import { Displaced } from '../../core/agent/stops.js';
 import { TOKEN_CLASSES } from '../../core/domain/models.js';
 import { cacheHitRate } from '../../core/domain/spend.js';
+import { httpError } from '../../simulator/faults.js';
 import { after, bash, together } from '../../simulator/turns.js';
 import { gate } from '../support/service.js';
 import { done, loopWith, parkedBy } from './support.js';
@@ -125,6 +126,17 @@ describe('a long run', () => {
     expect(loop.heard()).toContain(sign);
     expect(peak(loop.simulator)).toBeLessThan(95_000);
     expect((await loop.records.spend()).costUsd).toBeCloseTo(loop.simulator.billUsd, 8);
+  });
+
+  test('whose compaction block is refused goes on from the same summary as text', async () => {
+    const unlessCompacted = (turn) => (request) =>
+      request.body.messages[0].content[0].type === 'compaction'
+        ? httpError(400, { message: 'The compaction block has an invalid signature.' })
+        : turn;
+    const turns = [...numbered(45), done].map(unlessCompacted);
+    const loop = await loopWith(turns, { onCommand, order: { context: 'compact' } });
+    expect(await loop.run()).toBe('done');
+    expect(loop.heard()).toMatch(/The summary above[^]*<notes>/);
   });
 
   test('with 150 screenshots, one of them very tall, stays within every image limit', async () => {

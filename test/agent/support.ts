@@ -17,7 +17,7 @@ import { tempFolder } from '../support/folders.js';
 
 export const done = call('submit_work', { summary: 'done' });
 
-const providerAt = (url, env = {}) =>
+export const providerAt = (url, env = {}) =>
   new Provider(readSettings({ ANTHROPIC_API_KEY: 'dummy-key', ANTHROPIC_BASE_URL: url, ...env }), MODELS);
 
 /** `run` is one attempt at the same step. `ran` lists the commands that were run, by any attempt. */

@@ -49,7 +49,7 @@ describe('starting a build', () => {
     vi.setSystemTime(Date.now() - 60_000);
     const { id } = await stored(api, TIMER, { id: buildIdFor('red', key) });
     vi.useRealTimers();
-    expect((await api.red.build(id)).status).toBe('failed');
+    await expect.poll(async () => (await api.red.build(id)).status).toBe('failed');
     expect(await api.red.start(TIMER, key)).toMatchObject({ id, status: 'queued' });
     expect((await workflow(id).describe()).status.name).toBe('RUNNING');
   });
@@ -130,8 +130,8 @@ describe('reading', () => {
     await publish(api.records(id), waiting('rounds'));
     expect((await api.red.build(id)).card).toMatchObject({ wait: 1, reason: 'rounds' });
     await workflow(id).terminate();
-    await expect.poll(async () => ids(await api.red.list({ status: 'failed' })), { timeout: 20_000 }).toEqual([id]);
-    expect(await api.red.build(id)).toMatchObject({ status: 'failed', waitingFor: null, card: null });
+    await expect.poll(async () => ids(await api.red.list({ status: 'failed' }))).toEqual([id]);
+    await expect.poll(() => api.red.build(id)).toMatchObject({ status: 'failed', waitingFor: null, card: null });
     expect(await refusal(api.red.decide(id, 'retry'))).toMatch(/^409 retry cannot apply: the build has ended/);
   });
 

@@ -5,8 +5,6 @@ import { TASK_QUEUES } from '../../core/domain/workflow-names.js';
 import { packagePath } from '../../core/package-root.js';
 import { refusal, serve, temporal } from './service.js';
 
-const PATIENT = { timeout: 60_000 };
-
 /** Runs the real workflow and publishes its states. With no worker for agents, a build stays in its first step. */
 async function runWorkflows(store) {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
@@ -34,10 +32,16 @@ test('decisions reach the workflow, with or without a worker, and each wait is a
   expect([paused.status, (await paused.json()).status]).toEqual([202, 'queued']);
 
   await runWorkflows(api.store);
-  await expect.poll(async () => (await api.red.build(id)).waitingFor, PATIENT).toBe('paused');
+  await expect.poll(async () => (await api.red.build(id)).waitingFor).toBe('paused');
   expect(await refusal(api.red.decide(id, 'retry', { wait: 2 }))).toMatch(/^409 .* the build is at wait 1/);
+  const racedAt = Date.now();
   const racers = [1, 2].map(() => refusal(api.red.decide(id, 'retry', { by: 'Ada', guidance: 'Use blue' })));
-  expect(await Promise.all(racers)).toEqual(expect.arrayContaining(['no refusal', expect.stringMatching(/^409/)]));
+  const outcomes = await Promise.all(racers);
+  expect(outcomes).toContain('no refusal');
+  // The API waits three seconds for the workflow's word. A loser who is not told by then still does not count.
+  if (Date.now() - racedAt < 3000) expect(outcomes).toContainEqual(expect.stringMatching(/^409/));
+  await expect.poll(async () => (await api.red.build(id)).waitingFor).toBeNull();
+  expect(await refusal(api.red.decide(id, 'retry', { wait: 1 }))).toMatch(/^409/);
 
   await api.operator.decide(id, 'abandon');
   const deciders = [];

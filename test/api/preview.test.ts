@@ -1,6 +1,5 @@
-import { chromium } from 'playwright-core';
-import { expect, onTestFinished, test } from 'vitest';
-import { programPath } from '../../core/machine/programs.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { launchBrowser } from '../support/browser.js';
 import { freePort } from '../support/ports.js';
 import { refusal, serve } from './service.js';
 import { grade, stored } from './stored.js';
@@ -33,7 +32,7 @@ test('a preview runs on an origin of its own, for the holder of its URL, until i
   expect(again).toEqual({ url: preview.url, round: 1, accounts: 'ada / pass' });
   expect(await refusal(api.red.preview(other))).toMatch(/^429 No more previews/);
 
-  const browser = await chromium.launch({ executablePath: programPath('chromium') });
+  const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
   await page.goto(preview.url);
@@ -54,14 +53,22 @@ test('a preview runs on an origin of its own, for the holder of its URL, until i
   expect((await page.goto(preview.url)).status()).toBe(404);
 });
 
+test('the client asks again when an install takes longer than Node waits for an answer', async () => {
+  const api = await previewing();
+  const id = await withApp(api);
+  const cause = Object.assign(new Error('Headers Timeout Error'), { code: 'UND_ERR_HEADERS_TIMEOUT' });
+  const fetching = vi.spyOn(globalThis, 'fetch').mockRejectedValueOnce(new TypeError('fetch failed', { cause }));
+  onTestFinished(() => fetching.mockRestore());
+  expect((await api.red.preview(id)).round).toBe(1);
+  expect(fetching).toHaveBeenCalledTimes(2);
+});
+
 test('an idle preview gives up its place, and so does one that does not start', async () => {
   const api = await previewing({ AUTOBUILD_PREVIEWS: '1', AUTOBUILD_PREVIEW_IDLE: '1s' });
   const broken = await withApp(api, { start: 'echo no such module; exit 1' });
   const sound = await withApp(api);
   await api.red.preview(sound);
-  await expect
-    .poll(() => refusal(api.red.preview(broken)), { timeout: 60_000, interval: 200 })
-    .toMatch(/^409 The app did not start: .*no such module/);
+  await expect.poll(() => refusal(api.red.preview(broken))).toMatch(/^409 The app did not start: .*no such module/);
   expect(await refusal(api.red.preview(await withApp(api, {})))).toMatch(/^409 A command-line app/);
   expect(await refusal(api.red.preview((await stored(api)).id))).toMatch(/^409 No round has been graded/);
   expect((await api.red.preview(sound)).round).toBe(1);

@@ -6,7 +6,6 @@ import { refusal, serve } from './service.js';
 import { end, grade, publish, spend, stored } from './stored.js';
 
 const bytes = async (blob) => Buffer.from(await blob.arrayBuffer());
-const PATIENT = { timeout: 20_000 };
 
 async function notices(records, ...texts) {
   for (const text of texts) await records.emit({ type: 'notice', text });
@@ -20,7 +19,7 @@ describe('events', () => {
     const following = api.red.follow(records.id, ({ text }) => seen.push(text));
     await publish(records, { status: 'abandoned' });
     await notices(records, 'one\n\ndata: forged');
-    await expect.poll(() => seen, PATIENT).toHaveLength(1);
+    await expect.poll(() => seen).toHaveLength(1);
     await notices(records, 'two');
     await records.summary.write(await records.describe());
     await following;
@@ -33,7 +32,7 @@ describe('events', () => {
     await notices(records, 'a', 'b', 'c');
     const seen = [];
     const following = api.red.follow(records.id, ({ text }) => seen.push(text), { tail: 1 });
-    await expect.poll(() => seen, PATIENT).toEqual(['c']);
+    await expect.poll(() => seen).toEqual(['c']);
     await api.close();
     await notices(records, 'd', 'e');
     await end(records);

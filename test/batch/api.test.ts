@@ -57,5 +57,5 @@ test('a queued build stays queued for as long as its batch lives', async () => {
   expect((await red.build(builds[0])).status).toBe('queued');
   await temporal.client.workflow.getHandle(id).terminate();
   await until('the batch to fail', async () => (await red.batch(id)).status === 'failed');
-  expect((await red.build(builds[0])).status).toBe('failed');
+  await expect.poll(async () => (await red.build(builds[0])).status).toBe('failed');
 });

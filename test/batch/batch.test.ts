@@ -104,7 +104,7 @@ describe.concurrent('a batch', () => {
     await expect(api.decide(builds[1], 'pause')).rejects.toThrow('the build is queued');
     await api.decide(builds[1], 'abandon', { by: 'Ada' });
     expect(await service.settled(builds[1])).toMatchObject({ status: 'abandoned', costUsd: 0 });
-    expect((await service.events(builds[1], 'decision'))[0].by).toContain('Ada');
+    expect((await service.decisions(builds[1]))[0].by).toContain('Ada');
     expect(await api.build(builds[2])).toMatchObject({ status: 'queued', parent: id });
 
     await api.abandonBatch(id);

@@ -1,11 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { programPath } from '../../core/machine/programs.js';
+import { BuildRecords } from '../../core/records/build-records.js';
+import { diskStore } from '../../core/store/disk.js';
 import { httpError } from '../../simulator/faults.js';
-import { after, bash, check, create, propose, review, verdict } from '../../simulator/turns.js';
-import { answerCheck, answerSpec, failingAnswer, judgeAnswer, workingAnswer, writeAnswer } from '../support/answer.js';
+import { after, bash, create, propose, review, verdict } from '../../simulator/turns.js';
+import { answerSpec, failingAnswer, judgeAnswer, workingAnswer, writeAnswer } from '../support/answer.js';
+import { launchBrowser, sees } from '../support/browser.js';
 import { counterContract } from '../support/counter.js';
 import { gate, startService, until } from '../support/service.js';
 
@@ -26,24 +27,22 @@ test('after three failed rounds, a person sends retry with guidance from the Tem
     card: { failures: ['C1 fails: Not 42.'] },
   });
 
-  const browser = await chromium.launch({ executablePath: programPath('chromium') });
+  const browser = await launchBrowser();
   try {
     const page = await browser.newPage();
-    await page.goto(`${service.temporalUiUrl}/namespaces/default/workflows/${id}`);
-    await page.getByRole('tab', { name: 'User Metadata' }).click();
-    await until(
-      'the decision card',
-      async () =>
-        (await Promise.all(page.frames().map((frame) => frame.content()))).some((html) =>
-          html.includes('C1 fails: Not 42.'),
-        ),
-      30,
-    );
-    await page.getByRole('button', { name: 'More Actions' }).click();
-    await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
     const dialog = page.getByRole('dialog').filter({ hasText: 'Send a Signal' });
-    await dialog.getByTestId('signal-select-button').or(dialog.locator('#signal-select')).first().click();
-    await page.getByRole('option').filter({ hasText: 'Continue a waiting build' }).click();
+    page.setDefaultTimeout(30_000);
+    // After one slow or failed request, Temporal's UI shows an error page until it is loaded again.
+    await sees(async () => {
+      await page.goto(`${service.temporalUiUrl}/namespaces/default/workflows/${id}`);
+      await page.getByRole('tab', { name: 'User Metadata' }).click();
+      const frames = async () => (await Promise.all(page.frames().map((frame) => frame.content()))).join();
+      await sees.poll(frames, { timeout: 30_000 }).toContain('C1 fails: Not 42.');
+      await page.getByRole('button', { name: 'More Actions' }).click();
+      await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
+      await dialog.getByTestId('signal-select-button').or(dialog.locator('#signal-select')).first().click();
+      await page.getByRole('option').filter({ hasText: 'Continue a waiting build' }).click();
+    }).toPass({ timeout: 400_000 });
     await dialog.locator('.cm-content').fill('"The answer is forty-two."');
     await dialog.getByRole('button', { name: 'Submit' }).click();
     expect(await service.settled(id, ({ status }) => status !== 'waiting')).toMatchObject({
@@ -123,7 +122,7 @@ describe.concurrent('a signal', () => {
       await until('the id', () => id);
       await service.api.decide(id, 'steer', { guidance: 'Mind the gap.', by: 'Ada' });
       await service.api.decide(id, 'pause');
-      await until('the pause to be published', async () => (await service.events(id, 'decision')).length === 2);
+      await service.decisions(id, 2);
     };
     id = await service.start(
       'steered-build',
@@ -139,7 +138,7 @@ describe.concurrent('a signal', () => {
   test('to pause holds back shipping when the call in flight is the verdict', async () => {
     const pause = async () => {
       await service.api.decide(await starting, 'pause');
-      await until('the pause to be published', async () => (await service.events(await starting, 'decision')).length);
+      await service.decisions(await starting);
     };
     const [proof, passing] = judgeAnswer();
     const starting = service.start('late-pause', { ...workingAnswer(), evaluate: [[proof, after(pause, passing)]] });
@@ -174,19 +173,20 @@ describe.concurrent('a build waits', () => {
   });
 
   test('but not when the pass arrives as the time runs out', async () => {
-    let id;
-    const halted = () =>
-      until('the time limit', async () =>
-        (await (await service.temporal()).workflow.getHandle(id).fetchHistory()).events.some(
-          (event) => event.activityTaskCancelRequestedEventAttributes,
-        ),
-      );
-    id = await service.start(
-      'just-in-time',
-      { ...workingAnswer(), evaluate: [[check('C1', answerCheck), after(halted, verdict({ C1: 'pass' }))]] },
-      { timeLimit: '40s' },
-    );
-    expect(await service.settled(id)).toMatchObject({ status: 'shipped', verdict: 'PASS' });
+    let isJudging = false;
+    async function halted() {
+      isJudging = true;
+      const { states } = new BuildRecords(diskStore(join(service.home, 'store')), await starting);
+      await until('the time limit', async () => (await states.last()).halt === 'time');
+    }
+    const [proof, passing] = judgeAnswer();
+    const script = { ...workingAnswer(), evaluate: [[proof, after(halted, passing)]] };
+    const starting = service.start('just-in-time', script, { timeLimit: '10s' });
+    let build = await service.settled(await starting);
+    // On a busy machine the time also runs out earlier.
+    while (!isJudging)
+      build = await service.answer(build.id, 'retry', { timeLimit: `${Math.ceil(build.workedMs / 500)}s` });
+    expect(build).toMatchObject({ status: 'shipped', verdict: 'PASS' });
   });
 
   test('for approval of the plan, which guidance sends back', async () => {
@@ -265,6 +265,12 @@ describe.concurrent('a build waits', () => {
     expect(toldTo('with-a-waiver', 'generate', 2)).toBe('');
     expect(await service.read(id, 'README.md')).toContain('C1 was waived');
   });
+
+  test('in design mode when its best round fails a criterion, until that is waived', async () => {
+    const script = { generate: [writeAnswer(0)], evaluate: [judgeAnswer(false), [verdict({})]] };
+    const id = await service.start('waived-design', script, { mode: 'design', maxRounds: 1 });
+    expect(await service.answer(id, 'retry', { waive: ['C1'] })).toMatchObject({ status: 'shipped' });
+  });
 });
 
 test('builds that wait or have ended hold no work folder', async () => {
@@ -273,6 +279,6 @@ test('builds that wait or have ended hold no work folder', async () => {
     readdirSync(work, { withFileTypes: true })
       .filter((entry) => entry.isDirectory())
       .flatMap(({ name }) => readdirSync(join(work, name)));
-  await until('the folders to go', () => folders().length === 0, 30);
+  await until('the folders to go', () => folders().length === 0);
   expect((await service.api.list({ status: 'waiting' })).builds).not.toEqual([]);
 });

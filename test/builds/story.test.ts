@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { bash, call, check, create, propose, review, submit, together, verdict } from '../../simulator/turns.js';
+import { bash, call, check, create, propose, review, spec, submit, together, verdict } from '../../simulator/turns.js';
+import { answerCheck, judgeAnswer, workingAnswer, writeAnswer } from '../support/answer.js';
 import {
   counterChecks,
   counterContract,
@@ -9,6 +10,7 @@ import {
   counterFinding,
   counterRun,
   counterScript,
+  counterSpec,
   judgeCounter,
   writeCounter,
 } from '../support/counter.js';
@@ -59,7 +61,7 @@ describe.concurrent('a build', () => {
     expect(toldTo('generate', 1)).toContain(counterContract[0].behavior);
     expect(toldTo('generate', 2)).toContain(counterFinding);
     expect(toldTo('generate', 2)).toContain('Built what was asked.');
-    expect(toldTo('generate')).not.toMatch(/evaluator-aside|Works as agreed|toHaveText\('Count/);
+    expect(toldTo('generate')).not.toMatch(/evaluator-aside|Works as agreed|toBe\('Count/);
     expect(toldTo('evaluate')).not.toMatch(/generator-aside|Built what was asked/);
     expect(toldTo('evaluate', 2)).toMatch(/^\+.*count \+ 1/m);
 
@@ -71,8 +73,13 @@ describe.concurrent('a build', () => {
   });
 
   test('takes its density from the model: a small lean build skips the contract, a minimal one the plan too', async () => {
-    const lean = await service.start('lean-story', counterScript('lean'), { density: undefined });
-    const minimal = await service.start('minimal-story', counterScript(), {
+    const script = {
+      plan: [[spec({ ...counterSpec(), kind: 'cli' })]],
+      generate: [writeAnswer()],
+      evaluate: [[check('C1', answerCheck), check('C2', answerCheck), verdict({ C1: 'pass', C2: 'pass' })]],
+    };
+    const lean = await service.start('lean-story', script, { density: undefined });
+    const minimal = await service.start('minimal-story', workingAnswer(), {
       density: undefined,
       model: 'claude-haiku-5-5',
     });
@@ -119,10 +126,10 @@ describe.concurrent('a build', () => {
 
   test('whose pass has no proof is sent back twice, fails, and is evaluated again without the generator', async () => {
     const lazy = [
-      check('C1', "await page.goto('/'); await expect(page.getByText('Error')).toHaveCount(0);"),
+      check('C1', "expect((await sh('node answer.js')).stdout).not.toContain('Error');"),
       verdict({ C1: 'pass' }),
     ];
-    const id = await service.start('lazy-story', { generate: [writeCounter()], evaluate: [lazy, judgeCounter()] });
+    const id = await service.start('lazy-story', { generate: [writeAnswer()], evaluate: [lazy, judgeAnswer()] });
     const build = await service.settled(id);
     expect(build.rounds.map(({ verdict: given, criteria }) => [given, criteria[0].result])).toEqual([
       ['FAIL', 'unproven'],

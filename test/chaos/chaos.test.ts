@@ -22,7 +22,7 @@ const RUN =
         atOnce: 4,
         calmMs: [300, 1500],
         downMs: [500, 2500],
-        minutes: 8,
+        minutes: 12,
       };
 /** The short run goes through the faults once; the long one until its builds have ended. */
 const MOST_PASSES = import.meta.env.MODE === 'long' ? Infinity : 1;
@@ -125,7 +125,7 @@ test(`${RUN.builds} builds come through chaos with seed ${SEED}`, { timeout: RUN
     return (request) => (tagIn(request.opening).startsWith('calm-') ? model(request) : (requests++, faulty(request)));
   });
   const { fleet } = cluster;
-  onTestFinished(cluster.stop, 60_000);
+  onTestFinished(cluster.stop);
 
   const calm = await Promise.all(RUN.apps.map((app) => seeThrough(fleet, { tag: `calm-${app}`, app }, new Map())));
   const calmCalls = fleet.callsOf().length;
@@ -139,7 +139,7 @@ test(`${RUN.builds} builds come through chaos with seed ${SEED}`, { timeout: RUN
   const building = inTurn.map(orders, (order) => seeThrough(fleet, order, ids)).finally(() => (over = true));
   const havoc = wreakHavoc(cluster, ids, () => over);
   // No process may be started or left frozen behind a failed test.
-  onTestFinished(() => ((over = true), havoc.catch(() => undefined)), 120_000);
+  onTestFinished(() => ((over = true), havoc.catch(() => undefined)));
   const [builds, tally] = await Promise.all([building, havoc]);
 
   const figures = {

@@ -68,6 +68,6 @@ export async function startCluster(wrapModel) {
     folders: [fleet.home, temp, options.folder],
     diedByThemselves: () =>
       [...workers, fleet.server].filter(({ child }) => (child.exitCode ?? child.signalCode) !== null),
-    stop: () => fleet.stop().finally(() => temporal.stop()),
+    stop: () => fleet.stop({ graceMs: 120_000 }).finally(() => temporal.stop()),
   };
 }

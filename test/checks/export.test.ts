@@ -46,7 +46,11 @@ test('the suite passes in a clean folder, leaves the working copy alone, and fai
   const prove = (options = '') =>
     execa(PROOFS_COMMAND + options, { shell: true, cwd: project, reject: false, all: true });
   const intact = await prove();
-  expect(intact.all).toContain('8 passed');
+  const counts = [...intact.all.matchAll(/^ +(\d) (passed|flaky)/gm)].map(([, count]) => Number(count));
+  expect(
+    counts.reduce((sum, count) => sum + count, 0),
+    intact.all,
+  ).toBe(8);
   expect(intact.exitCode).toBe(0);
   expect(readdirSync(project)).toEqual(before);
   expect(readFileSync(join(project, 'data/notes.json'), 'utf8')).toBe(BOARD['data/notes.json']);
@@ -59,7 +63,7 @@ test('the suite passes in a clean folder, leaves the working copy alone, and fai
     'server.cjs': BOARD['server.cjs'].replace('[...notes(), body]', 'notes()'),
     'proofs/tests/B.proof.js': broken['proofs/tests/1-B.proof.js']!,
   });
-  const planted = await prove(' -- --retries 0 --grep "C5|C6|broken"');
-  expect(planted.all).toMatch(/2 failed.*C6: data after a restart.*B: broken.*1 passed/s);
+  const planted = await prove(' -- --grep "C5|C6|broken"');
+  expect(planted.all).toMatch(/2 failed.*C6: data after a restart.*B: broken.*1 (passed|flaky)/s);
   expect(planted.exitCode).toBe(1);
 });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
 import { ApiClient } from '../../api/client.js';
 import { scriptedModel } from '../../simulator/script.js';
@@ -29,14 +30,13 @@ async function heldRun(tag) {
   return { ...run, id, reply: reply.open };
 }
 
-const pauseOf = (id) =>
-  until('the pause', async () => (await api.events(id)).events.some(({ decision }) => decision === 'pause'));
-
 test('Ctrl-C keeps the call in flight, and a second run takes the service over', async () => {
   const first = await heldRun('interrupted');
   const second = await heldRun('surviving');
   first.child.kill('SIGINT');
-  await Promise.all([pauseOf(first.id), pauseOf(second.id)]);
+  await until('both to be paused', () => first.output.stderr.includes('Stopping once'));
+  // A step looks for a pause twice a second.
+  await sleep(1000);
   first.reply();
   second.reply();
 

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { httpError } from '../../simulator/faults.js';
 import { after, spec } from '../../simulator/turns.js';
-import { counterFinding, counterScript, counterSpec } from '../support/counter.js';
+import { failingAnswer } from '../support/answer.js';
+import { counterSpec } from '../support/counter.js';
 import { tempFolder } from '../support/folders.js';
 import { gate, startService, TOKEN, until } from '../support/service.js';
 import { autobuild, git, launch } from './support.js';
@@ -44,11 +45,11 @@ describe('a build that fails its only round', () => {
   let id;
 
   test('in a pipe, run shows the card, says how to decide and exits with 3', async () => {
-    service.model.add('tag-failing', counterScript('minimal', { buggyRounds: 1 }));
+    service.model.add('tag-failing', failingAnswer(1));
     const { code, stdout, cwd } = await cli('run', 'A counter, tag-failing', '--density=minimal', '--max-rounds=1');
     [id] = /build-\w+/.exec(stdout);
     expect(code).toBe(3);
-    expect(stdout).toContain(`- C1 fails: ${counterFinding}`);
+    expect(stdout).toContain('- C1 fails: Not 42.');
     expect(stdout).toContain(`autobuild ship ${id}`);
     expect(stdout).not.toContain(TOKEN);
     expect(readdirSync(cwd)).toEqual([]);
@@ -59,13 +60,13 @@ describe('a build that fails its only round', () => {
     const follow = launch(env, ['follow', id, '--out', out], { terminal: true });
     await follow.shows(/What now\?/);
     mkdirSync(out);
-    writeFileSync(join(out, 'server.mjs'), 'mine');
+    writeFileSync(join(out, 'answer.js'), 'mine');
     await follow.answer(/Abandon/, `${DOWN.repeat(3)}\r`);
     const { code, stdout } = await follow.ended;
     expect(code).toBe(2);
     expect(stdout).toContain(`${out} is no longer empty`);
-    expect(readdirSync(out)).toEqual(['server.mjs']);
-    expect(readFileSync(join(out, 'server.mjs'), 'utf8')).toBe('mine');
+    expect(readdirSync(out)).toEqual(['answer.js']);
+    expect(readFileSync(join(out, 'answer.js'), 'utf8')).toBe('mine');
     expect(git(`${out}-2`, 'rev-parse', 'HEAD')).toBe((await service.api.build(id)).shippedCommit);
   });
 
@@ -110,8 +111,11 @@ test('guidance typed at the prompt reaches the planner, and an answer from elsew
   const follow = launch(env, ['follow', id], { terminal: true });
   // Typed before the question, so it must not approve the plan.
   follow.child.stdin.write(`${DOWN}\r`);
-  await follow.answer(/What now\?/, `${DOWN.repeat(2)}\r`);
-  await follow.answer(/Guidance for the agents/, 'Count in twos\r');
+  // Skipping the guidance must not approve it either.
+  for (const guidance of ['', 'Count in twos']) {
+    await follow.answer(/What now\?[^]*Abandon/, `${DOWN.repeat(2)}\r`);
+    await follow.answer(/Guidance for the agents[^]*to skip/, `${guidance}\r`);
+  }
   await follow.shows(/Wait 2, for approval[^]*What now\?/);
   expect(service.model.toldTo('tag-typed', 'plan', 2)).toContain('Count in twos');
   await service.api.decide(id, 'abandon', { by: 'Grace' });
@@ -133,7 +137,7 @@ test("a decision in bulk reaches the listed builds, and a model's escapes reach 
 
   const outcomes = await json('abandon', '--waiting-for', 'approval');
   expect(new Set(outcomes.map(({ id, ok }) => ok && id))).toEqual(new Set(ids));
-  const [{ by }] = await service.events(ids[1], 'decision');
+  const [{ by }] = await service.decisions(ids[1]);
   expect(by).toContain(userInfo().username);
 });
 
@@ -145,7 +149,7 @@ test('in a pipe, a wait that clears by itself is followed through', async () => 
   const follow = launch(env, ['follow', id]);
   await follow.shows(/for provider[^]*ends by itself/);
   down = false;
-  await service.api.decide(id, 'retry').catch(() => undefined);
+  await service.api.decide(id, 'retry', { wait: 1 }).catch(() => undefined);
   await follow.shows(/for approval/);
   expect((await follow.ended).code).toBe(3);
 });

@@ -45,6 +45,7 @@ export function launch(env, args, { cwd = tempFolder(), terminal = false } = {})
     });
   return {
     child,
+    output,
     ended,
     shows,
     buildId: async () => (await shows(/build-[0-9a-f]{16}/))[0],

@@ -1,10 +1,7 @@
-import { chromium, expect as playwrightExpect } from '@playwright/test';
 import axe from 'axe-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { programPath } from '../../core/machine/programs.js';
+import { launchBrowser, sees } from '../support/browser.js';
 import { startService, TOKEN } from '../support/service.js';
-
-export const sees = playwrightExpect.configure({ timeout: 90_000 });
 
 export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true };
 
@@ -12,10 +9,7 @@ export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true };
 export function useDashboard(options = {}) {
   let service, browser;
   beforeAll(async () => {
-    [service, browser] = await Promise.all([
-      startService(options),
-      chromium.launch({ executablePath: programPath('chromium') }),
-    ]);
+    [service, browser] = await Promise.all([startService(options), launchBrowser()]);
   });
   afterAll(() => Promise.all([browser?.close(), service?.stop()]));
 

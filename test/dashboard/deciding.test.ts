@@ -4,7 +4,8 @@ import { after, review, spec, submit } from '../../simulator/turns.js';
 import { HOSTILE, png } from '../report/seed.js';
 import { counterFinding, counterRun, counterScript, counterSpec } from '../support/counter.js';
 import { gate, until } from '../support/service.js';
-import { button, expectSound, link, PHONE, sees, useDashboard } from './browser.js';
+import { sees } from '../support/browser.js';
+import { button, expectSound, link, PHONE, useDashboard } from './browser.js';
 
 const { service, open } = useDashboard();
 
@@ -12,7 +13,7 @@ test('on a phone, a reviewer reads the card, waives a criterion, previews what s
   const { api, model } = service();
   const id = await service().start('woken', counterScript('minimal', { buggyRounds: 9 }), { maxRounds: 1 });
   const page = await open('/', PHONE);
-  await page.getByRole('region', { name: 'Waiting for a person' }).getByRole('link').tap({ timeout: 90_000 });
+  await page.getByRole('region', { name: 'Waiting for a person' }).getByRole('link').tap();
 
   const card = page.getByRole('region', { name: 'Decision' });
   await sees(card.getByText(counterFinding)).toBeInViewport();
@@ -124,6 +125,7 @@ test('a running build shows its activity, and is steered, paused and resumed', a
   await sees(page.getByText('The agent reads it at its next turn')).toBeVisible();
   await button(page, 'Pause').click();
   await sees(page.getByText('The build pauses once')).toBeVisible();
+  await service().decisions(id, 2);
   held.open();
   await sees(page.getByRole('heading', { name: 'Paused' })).toBeVisible();
   await sees(page.getByText('The build pauses once')).toBeHidden();

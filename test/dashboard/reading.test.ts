@@ -9,7 +9,8 @@ import { diskStore } from '../../core/store/disk.js';
 import { check, criterion, HOSTILE, seedBuild, specOf } from '../report/seed.js';
 import { tempFolder } from '../support/folders.js';
 import { TOKEN } from '../support/service.js';
-import { button, expectSound, link, PHONE, saved, sees, useDashboard } from './browser.js';
+import { sees } from '../support/browser.js';
+import { button, expectSound, link, PHONE, saved, useDashboard } from './browser.js';
 
 const TEAM_TOKEN = 'dummy+token/of-the-red-team';
 const { service, open } = useDashboard({ args: ['--no-worker'], env: { AUTOBUILD_TEAM_TOKENS: `red:${TEAM_TOKEN}` } });

@@ -121,13 +121,11 @@ describe.skipIf(skipS3 || skipWithoutConda('docker-compose'))('docker-compose.ym
       PATH: `${dirname(programPath('temporal'))}:${process.env.PATH}`,
     };
     await expect
-      .poll(() => run('sh', ['infra/temporal/namespace.sh'], toolsEnv), { timeout: 60_000, interval: 1000 })
+      .poll(() => run('sh', ['infra/temporal/namespace.sh'], toolsEnv), { interval: 1000 })
       .toContain('default');
 
     await until('the bucket', () => existsSync(join(data, 'bucket-ready')));
-    await expect
-      .poll(async () => (await fetch(`http://127.0.0.1:${s3}/autobuild`)).status, { timeout: 60_000 })
-      .toBe(403);
+    await expect.poll(async () => (await fetch(`http://127.0.0.1:${s3}/autobuild`)).status).toBe(403);
 
     for (const [index, { command, environment }] of [
       services.api,

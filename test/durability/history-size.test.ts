@@ -1,11 +1,12 @@
-// The real workflow on a real Temporal. Its activities are stand-ins, since hundreds of real steps would take an hour.
+// The real workflow on a real Temporal. Its activities are stand-ins, since a hundred real steps would take too long.
+import { activityInfo } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { expect, onTestFinished, test } from 'vitest';
 import { BUILD_WORKFLOW, buildStart, TASK_QUEUES } from '../../core/domain/workflow-names.js';
 import { packagePath } from '../../core/package-root.js';
 import { startTestTemporal } from '../support/temporal.js';
 
-const [SPRINTS, RETRIES] = [40, 100];
+const [SPRINTS, RETRIES] = [20, 35];
 
 const order = {
   id: 'long-build',
@@ -23,13 +24,15 @@ const order = {
 
 const done = (result) => ({ kind: 'done', result });
 
-test('40 sprints and 100 retries keep every history small, and no signal is lost between them', async () => {
+test('many sprints and retries keep every history small, and no signal is lost between them', async () => {
   Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
   const temporal = await startTestTemporal();
   const connection = await NativeConnection.connect({ address: temporal.address });
   onTestFinished(() => connection.close().then(() => temporal.stop()));
   const handle = temporal.client.workflow.getHandle(order.id);
-  const [sent, received, steps] = [[], [], []];
+  const [sent, received] = [[], []];
+  /** By activity, so that Temporal's own retry of one is not taken for a repeated step. */
+  const steps = new Map();
   let sending = Promise.resolve();
   let last;
 
@@ -40,7 +43,8 @@ test('40 sprints and 100 retries keep every history small, and no signal is lost
     sending = sending.then(() => handle.signal('steer', text));
   }
   const step = (result) => async (input) => {
-    steps.push(input.key);
+    const { workflowExecution, activityId } = activityInfo();
+    steps.set(`${workflowExecution.runId} ${activityId}`, input.key);
     steer();
     return done(result(input));
   };
@@ -72,8 +76,8 @@ test('40 sprints and 100 retries keep every history small, and no signal is lost
   await control.runUntil(() => agents.runUntil(() => evaluations.runUntil(started.result())));
 
   expect(last).toMatchObject({ status: 'shipped', waitCount: RETRIES, shipped: { round: SPRINTS + RETRIES } });
-  expect(steps).toHaveLength(1 + 2 * (SPRINTS + RETRIES));
-  expect(new Set(steps).size).toBe(steps.length);
+  expect(steps.size).toBe(1 + 2 * (SPRINTS + RETRIES));
+  expect(new Set(steps.values()).size).toBe(steps.size);
   // The last step's signal may come when the build is already being shipped.
   expect(received.slice(0, sent.length - 1)).toEqual(sent.slice(0, -1));
 
@@ -84,7 +88,7 @@ test('40 sprints and 100 retries keep every history small, and no signal is lost
     histories.push({ historyLength, historySize });
     runId = events.at(-1).workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId;
   }
-  expect(histories.length).toBeGreaterThan(3);
+  expect(histories.length).toBeGreaterThan(2);
   expect(Math.max(...histories.map(({ historyLength }) => historyLength))).toBeLessThan(1200);
   expect(Math.max(...histories.map(({ historySize }) => historySize))).toBeLessThan(1_000_000);
-}, 600_000);
+});

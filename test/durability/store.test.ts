@@ -29,7 +29,7 @@ async function lineTo(endpoint) {
   return { endpoint: `http://127.0.0.1:${port}`, cut, mend };
 }
 
-describe.concurrent('a build goes on', { timeout: 400_000 }, () => {
+describe.concurrent('a build goes on', () => {
   test.skipIf(skipS3)(
     'in a fleet, after a worker dies with its disk and the bucket is out of reach',
     async (context) => {

@@ -68,6 +68,6 @@ export async function fleetFor({ onTestFinished }, options) {
   onTestFinished(({ task }) => {
     if (task.result?.state === 'fail') console.error(fleet.log().slice(-6000));
     return fleet.stop();
-  }, 60_000);
+  });
   return fleet;
 }

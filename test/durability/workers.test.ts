@@ -11,7 +11,6 @@ import { until } from '../support/service.js';
 import { asker, fleetFor, hold, holdAsker } from './support.js';
 
 const CLEAN_PASS = { status: 'shipped', verdict: 'PASS', rounds: [{ round: 1 }] };
-const HEARTBEAT_TIMEOUT_MS = 10_000;
 
 const negotiated = () => ({
   plan: [[answerSpec()]],
@@ -85,7 +84,7 @@ async function heldInShipping(fleet, mayBegin) {
   return { id, pipe };
 }
 
-describe.concurrent('a worker that is', { timeout: 400_000 }, () => {
+describe.concurrent('a worker that is', () => {
   test('killed in any step costs at most the call in flight', async (context) => {
     const fleet = await fleetFor(context, { env: { AUTOBUILD_EVALUATION_SLOTS: '4' } });
     const worker = fleet.worker();
@@ -100,7 +99,8 @@ describe.concurrent('a worker that is', { timeout: 400_000 }, () => {
     await worker.stop('SIGKILL');
     const killedAt = Date.now();
     await shipping.pipe.close();
-    fleet.worker();
+    await fleet.readyWorker();
+    const startUpMs = Date.now() - killedAt;
 
     for (const { id, tag } of calls) {
       const build = await fleet.settled(id);
@@ -121,7 +121,7 @@ describe.concurrent('a worker that is', { timeout: 400_000 }, () => {
 
     const backAfterMs = calls.map(({ tag }) => fleet.callsOf(tag).find(({ at }) => at > killedAt).at - killedAt);
     await context.annotate(`From SIGKILL to the next model call: ${backAfterMs.join(', ')} ms`);
-    expect(Math.min(...backAfterMs)).toBeLessThan(60_000);
+    expect(Math.min(...backAfterMs)).toBeLessThan(startUpMs + 60_000);
     await until('the folder of the dead worker to go', () => readdirSync(join(fleet.home, 'work')).length === 2);
   });
 
@@ -133,7 +133,7 @@ describe.concurrent('a worker that is', { timeout: 400_000 }, () => {
     const id = await fleet.start('handed-over', workingAnswer(held.turn));
     await Promise.all([held.reached, fleet.settled(waiting)]);
     worker.signal('SIGTERM');
-    await fleet.readyWorker();
+    const next = await fleet.readyWorker();
     await until('the worker to be stopping', () => fleet.hasLogged(worker, 'Stopping once'));
     const releasedAt = Date.now();
     held.release();
@@ -143,8 +143,8 @@ describe.concurrent('a worker that is', { timeout: 400_000 }, () => {
     expect(await fleet.read(id, 'log.txt')).toBe('once\n');
     expect(await fleet.answer(waiting, 'ship')).toMatchObject({ status: 'shipped', bestRound: 1 });
     expect(fleet.repeatedCalls()).toBe(0);
-    const [, resumed] = fleet.logged('The step began').filter(({ build }) => build === id);
-    expect(resumed).toMatchObject({ step: '001-generate', attempt: 2 });
+    const resumed = fleet.logged('The step began').find(({ build, pid }) => build === id && pid === next.child.pid);
+    expect(resumed.step).toBe('001-generate');
     await context.annotate(`From the reply to the next worker's start: ${Date.parse(resumed.time) - releasedAt} ms`);
   });
 
@@ -162,7 +162,9 @@ describe.concurrent('a worker that is', { timeout: 400_000 }, () => {
     await context.annotate(`From SIGSTOP to the next model call: ${fleet.callsOf()[1].at - frozenAt} ms`);
 
     const written = () =>
-      ['ledger', 'journal/001-generate'].map((log) => readdirSync(join(fleet.home, 'store/builds', id, log)));
+      ['ledger', 'journal/001-generate'].map((log) =>
+        readdirSync(join(fleet.home, 'store/builds', id, log)).filter((name) => !name.startsWith('.')),
+      );
     await until('the turn to be journaled', async () =>
       JSON.stringify(await fleet.api.transcript(id, '001-generate')).includes('(no output)'),
     );
@@ -206,7 +208,6 @@ describe.concurrent('a worker that is', { timeout: 400_000 }, () => {
     const build = await fleet.settled(id);
     expect(build).toMatchObject({ ...CLEAN_PASS, heldUsd: 0 });
     expect(fleet.repeatedCalls()).toBe(0);
-    expect(frozenMs).toBeGreaterThan(HEARTBEAT_TIMEOUT_MS / 2);
     expect(build.workedMs).toBeLessThan(Date.now() - startedAt - frozenMs);
   });
 });

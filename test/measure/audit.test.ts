@@ -123,7 +123,7 @@ test('each variant lacks its part, and all are graded alike against one contract
   expect(table).toMatch(/no feedback +1 +0 +0 +3\.0 +0% +\$/);
   expect(table).toMatch(/feedback +cannot tell +1 pair of runs to compare/);
   expect(table).toMatch(/active verification +keep +it can never be pruned/);
-}, 600_000);
+});
 
 test('a build that spends its share with nothing to grade is a failure, and the cap holds', async () => {
   const billedBefore = service.simulator.billUsd;

@@ -62,7 +62,7 @@ test('by the reference checks each planted bug is real, each intact app sound, a
       expect(texts.slice(0, texts.indexOf('Begin.')).join()).not.toMatch(/planted|intact|calibrat/i);
     expect(new Set(openings).size).toBe(1);
   }
-}, 600_000);
+});
 
 test('a lazy pass, a false alarm, a claim without proof and a case that never finished are counted apart', async () => {
   const look = `ls -A /app; ls ${packagePath('calibration')} ${packagePath('test')}`;

@@ -1,10 +1,12 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, test, vi } from 'vitest';
+import { programPath } from '../../core/machine/programs.js';
 import { packagePath } from '../../core/package-root.js';
+import { confineWith } from '../../core/sandbox/bwrap.js';
 import { createSandboxes } from '../../core/sandbox/sandboxes.js';
 import { explainFailure } from '../../core/sandbox/self-test.js';
 import { tempFolder } from '../support/folders.js';
@@ -25,6 +27,13 @@ test("a build sees neither the worker's files nor its environment", async () => 
   expect(
     await shell('for p in /usr /etc/hosts /proc/sys/kernel/core_pattern /app; do test -w $p && echo $p; done'),
   ).toBe('/app\n');
+});
+
+test.skipIf(!existsSync('/usr/src'))('a checkout under /usr/src is usable, and its neighbours are hidden', () => {
+  const bwrap = programPath('bwrap');
+  const inner = confineWith(bwrap, tempFolder())({ command: ['ls', '/usr/src'], readOnly: ['/usr/src/autobuild'] });
+  const machine = '--dev-bind / / --tmpfs /usr/src --dir /usr/src/autobuild --dir /usr/src/private'.split(' ');
+  expect(execFileSync(bwrap, [...machine, inner.command, ...inner.args], { encoding: 'utf8' })).toBe('autobuild\n');
 });
 
 test('killing too broadly harms neither the next command nor a neighbour', async () => {

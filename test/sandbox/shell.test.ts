@@ -65,7 +65,11 @@ describe.concurrent('servers', () => {
     const { shell } = await testSandbox();
     expect(await shell(serve(5173))).toMatch(/^ready\n\[Still running, and listening on port 5173\..*\/tmp\/\S+\.log/);
     expect(await shell('curl -s localhost:5173')).toBe('served');
-    expect(await shell('pkill -f node; sleep 1')).toMatch(/The earlier command .* has ended with exit code 143/);
+    let said = await shell('pkill -f node');
+    await vi.waitFor(async () => {
+      said += await shell('true');
+      expect(said).toMatch(/The earlier command .* has ended with exit code 143/);
+    }, SOON);
   });
 
   test('a command that waits for its own server is not cut short', async () => {

@@ -107,8 +107,12 @@ test.each(['max_tokens', 'refusal', 'pause_turn', 'novel'])('stops for %s', asyn
 test.each(['error-event', 'dropped-socket', 'early-eof', 'invalid-json', 'silence'] as const)(
   'breaks by %s',
   async (kind) => {
-    const { ask, simulator } = await simulate(() => broken(kind));
-    await expect(ask({}, { signal: AbortSignal.timeout(kind === 'silence' ? 300 : 60_000) })).rejects.toThrow();
+    const hangUp = new AbortController();
+    const { ask, simulator } = await simulate(() => {
+      if (kind === 'silence') setTimeout(() => hangUp.abort(), 300);
+      return broken(kind);
+    });
+    await expect(ask({}, { signal: hangUp.signal })).rejects.toThrow();
     await expect.poll(() => simulator.calls).toMatchObject([{ delivered: false }]);
   },
 );

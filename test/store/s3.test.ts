@@ -81,7 +81,10 @@ describe.skipIf(skipS3)('a store in S3', () => {
 
   it('asks again when the server is silent, and gives up on a download that stalls', async () => {
     const faults = await faultyNetwork();
-    faults.push(() => {});
+    faults.push(
+      () => {},
+      ({ response }) => refuse(response, 404, 'NoSuchKey'),
+    );
     const patient = s3Store(server.bucket, 'silent', { silenceMs: 1000, callMs: 60_000 });
     expect(await patient.get('key')).toBeUndefined();
 

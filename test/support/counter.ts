@@ -38,7 +38,8 @@ export const counterRun = { start: 'node server.mjs', port: 5173 };
 export const counterChecks = {
   C1: `await page.goto('/');
 await page.getByRole('button', { name: 'Add one' }).click();
-await expect(page.getByRole('status')).toHaveText('Count: 1', { timeout: 1500 });`,
+await expect(page.getByRole('status')).toHaveText(/Count: [1-9]/);
+expect(await page.getByRole('status').textContent()).toBe('Count: 1');`,
   C2: `await page.goto('/');
 await page.getByRole('button', { name: 'Add one' }).click();
 await expect(page.getByRole('status')).toHaveText(/Count: [1-9]/);

@@ -4,9 +4,12 @@ import { createServer } from 'node:net';
 
 const handedOut = new Set<number>();
 
-/** A free loopback port below the range that the kernel gives to outgoing connections, so that it stays free. */
+const PORTS_PER_WORKER = 2000;
+const FIRST_PORT = 15_000 + (Number(process.env.VITEST_POOL_ID) % 8) * PORTS_PER_WORKER;
+
+/** A free loopback port that stays free: other test files have other ranges, and the kernel's own lies above all. */
 export async function freePort(): Promise<number> {
-  const port = randomInt(15_000, 32_000);
+  const port = FIRST_PORT + randomInt(PORTS_PER_WORKER);
   if (handedOut.has(port)) return freePort();
   handedOut.add(port);
   const probe = createServer();

@@ -15,13 +15,17 @@ import { freePort } from './ports.js';
 export const API_KEY = 'dummy-key-for-tests';
 export const TOKEN = 'dummy-token-for-tests-0123456789';
 
-/** Polls until `probe` gives something truthy, and gives that. */
-export async function until(what, probe, seconds = 300) {
-  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(100)) {
+const PATIENCE_MS = 480_000;
+
+/** Polls until `probe` gives something truthy, and gives that. Ever more slowly, or the polling would fill a core. */
+export async function until(what, probe) {
+  const startedAt = Date.now();
+  const waitedMs = () => Date.now() - startedAt;
+  for (; waitedMs() < PATIENCE_MS; await sleep(Math.min(50 + waitedMs() / 8, 1000))) {
     const found = await probe();
     if (found) return found;
   }
-  throw new Error(`Waited ${seconds} s for ${what}.`);
+  throw new Error(`Waited ${PATIENCE_MS / 1000} s for ${what}.`);
 }
 
 /** A promise with its `resolve`, to hold a scripted turn until the test is ready. */
@@ -129,6 +133,12 @@ export async function startService({
     signal: async (id, name, ...payload) => (await service.temporal()).workflow.getHandle(id).signal(name, ...payload),
     events: async (id, type) =>
       (await api.events(id, { limit: 500 })).events.filter((event) => !type || event.type === type),
+    /** The API answers a decision within seconds, whether or not the workflow has recorded it by then. */
+    decisions: (id, count = 1) =>
+      until(`${count} decisions`, async () => {
+        const decisions = await service.events(id, 'decision');
+        return decisions.length >= count && decisions;
+      }),
 
     /** Unpacks the build's source, and gives the folder. */
     async source(id) {
@@ -138,12 +148,13 @@ export async function startService({
     },
     read: async (id, path) => readFileSync(join(await service.source(id), path), 'utf8'),
 
-    async stop() {
+    /** A process that is still in a held call after `graceMs` is killed. */
+    async stop({ graceMs = 10_000 } = {}) {
       await (await temporal)?.connection.close();
       for (const handle of processes.reverse()) {
         await Promise.race([
           handle.stop(),
-          sleep(10_000, undefined, { ref: false }).then(() => handle.stop('SIGKILL')),
+          sleep(graceMs, undefined, { ref: false }).then(() => handle.stop('SIGKILL')),
         ]);
       }
       await simulator.close();
