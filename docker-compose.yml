@@ -3,7 +3,6 @@ name: autobuild
 
 x-autobuild: &autobuild
   build: { context: ., dockerfile: infra/Dockerfile }
-  image: autobuild
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
@@ -42,6 +41,7 @@ services:
       AUTOBUILD_TOKEN: ${AUTOBUILD_TOKEN:?run infra/make-env.sh first}
       AUTOBUILD_TEAM_TOKENS: ${AUTOBUILD_TEAM_TOKENS:-}
       AUTOBUILD_ALLOWED_HOSTS: ${AUTOBUILD_ALLOWED_HOSTS:-}
+      AUTOBUILD_PREVIEW_URL: ${AUTOBUILD_PREVIEW_URL:-}
     ports: ['127.0.0.1:8420:8420', '127.0.0.1:8421:8421']
     healthcheck:
       test: [CMD, curl, -fsS, 'http://127.0.0.1:8420/readyz']

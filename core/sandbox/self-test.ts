@@ -24,7 +24,11 @@ const describeMachine = (bwrap: string): Machine => ({
 function cureFor(failure: string, { bwrap, inContainer, appArmorRestricts }: Machine): string {
   if (/Unknown option/i.test(failure)) return 'install bubblewrap 0.8 or later';
   if (inContainer) {
-    return 'start this container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined` (docs/security.md has the Kubernetes settings), or set AUTOBUILD_SANDBOX=none if the container is disposable';
+    // An unconfined container falls under the host's restriction, and no profile inside it can lift that.
+    const onHost = appArmorRestricts
+      ? 'run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0` on the host and '
+      : '';
+    return `${onHost}start this container with \`--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined\` (docs/security.md has the Kubernetes settings), or set AUTOBUILD_SANDBOX=none if the container is disposable`;
   }
   if (appArmorRestricts) {
     const profile = `abi <abi/4.0>, profile autobuild-bwrap "${bwrap}" flags=(unconfined) { userns, }`;

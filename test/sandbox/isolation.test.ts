@@ -109,6 +109,7 @@ test('a broken bubblewrap stops start-up with its own words', async () => {
 test.each([
   ['Permission denied', { appArmorRestricts: true }, 'sudo apparmor_parser -r'],
   ["Can't mount proc", { inContainer: true }, 'systempaths=unconfined'],
+  ['setting up uid map', { inContainer: true, appArmorRestricts: true }, 'userns=0` on the host'],
   ['Unknown option --disable-userns', {}, 'bubblewrap 0.8'],
   ['No permissions', {}, 'user.max_user_namespaces'],
 ])('"%s" comes with its cure', (failure, machine, cure) => {
