@@ -21,6 +21,12 @@ const MAX_LANES = 4;
 const CLEAN_CHECKOUT =
   'This was a clean checkout: it has no ignored files and no .env, and only what is under /app is kept from install to start.';
 
+function secondTry(patience: number): string {
+  const flaky = 'A first try failed, so the check or the app is flaky';
+  if (patience === 1) return `${flaky}.`;
+  return `${flaky} or slow: the machine is busy, so the second try could wait ${patience} times as long. Where speed matters, give the wait a \`timeout\`.`;
+}
+
 async function inApp<T>(setting: AppSetting, original: Original, use: (app: App) => Promise<T>): Promise<T> {
   const app = await App.open(setting, { folder: original.folder }, original.run);
   return use(app).finally(() => app.sandbox.close());
@@ -104,10 +110,10 @@ class CommitGrader implements Grader {
     const { trial, ...remarks } = await this.inLane(async (lane) => {
       const first = await lane.run({ ...check, mode: 'check' });
       // A busy worker is no fault of the app's, so the second try gets more time.
-      const trial = first.report.failure ? await lane.run({ ...check, mode: 'check', patience: slowdown() }) : first;
+      const patience = slowdown();
+      const trial = first.report.failure ? await lane.run({ ...check, mode: 'check', patience }) : first;
       if (trial.report.failure) return { trial };
-      const remark =
-        trial === first ? '' : `A first try failed, so the check or the app is flaky. ${failureText(first.report)}`;
+      const remark = trial === first ? '' : `${secondTry(patience)} ${failureText(first.report)}`;
       if (trial.altered.length > 0) return { trial, remark, weak: alteration(trial.altered) };
       return { trial, remark, weak: withControl ? await this.control(lane, check, trial.report) : undefined };
     });

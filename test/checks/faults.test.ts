@@ -83,7 +83,7 @@ test('on a busy worker the second try has more time', async () => {
   await grader.close();
   expect(run).toMatchObject({
     outcome: 'proof',
-    shown: { text: expect.stringMatching(/A first try failed.*5000ms/s) },
+    shown: { text: expect.stringMatching(/A first try failed.*4 times as long.*5000ms/s) },
   });
 });
 
