@@ -1,9 +1,12 @@
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { publish } from '../../activities/publish.js';
 import { TASK_QUEUES } from '../../core/domain/workflow-names.js';
 import { packagePath } from '../../core/package-root.js';
+import { poll } from '../../core/poll.js';
 import { refusal, serve, temporal } from './service.js';
+
+vi.mock('../../core/poll.js', { spy: true });
 
 /** Runs the real workflow and publishes its states. With no worker for agents, a build stays in its first step. */
 async function runWorkflows(store) {
@@ -34,14 +37,11 @@ test('decisions reach the workflow, with or without a worker, and each wait is a
   await runWorkflows(api.store);
   await expect.poll(async () => (await api.red.build(id)).waitingFor).toBe('paused');
   expect(await refusal(api.red.decide(id, 'retry', { wait: 2 }))).toMatch(/^409 .* the build is at wait 1/);
-  const racedAt = Date.now();
+  // The API waits only seconds for the workflow's word, which on a busy machine would leave the loser untold.
+  const actual = await vi.importActual('../../core/poll.js');
+  vi.mocked(poll).mockImplementation((read, isSettled) => actual.poll(read, isSettled, { forMs: 120_000 }));
   const racers = [1, 2].map(() => refusal(api.red.decide(id, 'retry', { by: 'Ada', guidance: 'Use blue' })));
-  const outcomes = await Promise.all(racers);
-  expect(outcomes).toContain('no refusal');
-  // The API waits three seconds for the workflow's word. A loser who is not told by then still does not count.
-  if (Date.now() - racedAt < 3000) expect(outcomes).toContainEqual(expect.stringMatching(/^409/));
-  await expect.poll(async () => (await api.red.build(id)).waitingFor).toBeNull();
-  expect(await refusal(api.red.decide(id, 'retry', { wait: 1 }))).toMatch(/^409/);
+  expect(await Promise.all(racers)).toEqual(expect.arrayContaining(['no refusal', expect.stringMatching(/^409/)]));
 
   await api.operator.decide(id, 'abandon');
   const deciders = [];

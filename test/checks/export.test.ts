@@ -41,16 +41,15 @@ test('the suite passes in a clean folder, leaves the working copy alone, and fai
   expect(files['proofs/README.md']).toContain(PROOFS_COMMAND);
 
   const project = tempFolder();
-  writeFiles(project, { ...BOARD, ...files, '.env': 'DATABASE_URL=production' });
+  // A retry would hide data that leaks from one proof to the next, so the first try must pass on a busy machine too.
+  const LIMITS = 'proofs/support/limits.js';
+  const patient = files[LIMITS].replace('ACTION_TIMEOUT_MS = 5000', 'ACTION_TIMEOUT_MS = 30_000');
+  writeFiles(project, { ...BOARD, ...files, [LIMITS]: patient, '.env': 'DATABASE_URL=production' });
   const before = readdirSync(project);
   const prove = (options = '') =>
     execa(PROOFS_COMMAND + options, { shell: true, cwd: project, reject: false, all: true });
   const intact = await prove();
-  const counts = [...intact.all.matchAll(/^ +(\d) (passed|flaky)/gm)].map(([, count]) => Number(count));
-  expect(
-    counts.reduce((sum, count) => sum + count, 0),
-    intact.all,
-  ).toBe(8);
+  expect(intact.all).toContain('8 passed');
   expect(intact.exitCode).toBe(0);
   expect(readdirSync(project)).toEqual(before);
   expect(readFileSync(join(project, 'data/notes.json'), 'utf8')).toBe(BOARD['data/notes.json']);
@@ -60,6 +59,7 @@ test('the suite passes in a clean folder, leaves the working copy alone, and fai
     proofs: [{ criterion: 'B', title: 'broken', code: '}); import "x"; (() => {' }],
   });
   writeFiles(project, {
+    [LIMITS]: files[LIMITS],
     'server.cjs': BOARD['server.cjs'].replace('[...notes(), body]', 'notes()'),
     'proofs/tests/B.proof.js': broken['proofs/tests/1-B.proof.js']!,
   });
