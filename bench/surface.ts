@@ -1,4 +1,4 @@
-// Times each route, command and dashboard page that reads, for one build and for all that are stored.
+// Times the routes, commands and dashboard pages that read builds, for one build and for all that are stored.
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
@@ -56,7 +56,7 @@ async function timeCommands({ env, folder }: Product, id: string, times: Times):
     const args = [CLI, ...command.replace('ID', id).split(' ')];
     // Some write a file, and refuse to overwrite it.
     const run = (): Promise<number> => commandTime(1, args, { env, cwd: mkdtempSync(join(folder, 'cwd-')) });
-    times.set(`\`autobuild ${command}\``, Math.min(await run(), await run()));
+    times.set(`\`autobuild ${command}\``, median([await run(), await run(), await run()]));
   }
 }
 

@@ -3,7 +3,7 @@ import { dollars } from '../../core/domain/text.js';
 import type { Turn } from '../../simulator/model.js';
 import type { Call } from '../../simulator/server.js';
 import { check, say, together } from '../../simulator/turns.js';
-import { BILL_PARTS, billOf, isRefresh, promptTokens } from '../bill.js';
+import { BILL_PARTS, billOf, isRefresh, lostToExpiry, promptTokens } from '../bill.js';
 import { against, count, type Figure, sum } from '../figures.js';
 import type { Move } from '../player.js';
 import { type Browser, Peer } from '../sides/peer.js';
@@ -110,6 +110,7 @@ export const buildBill = (): Promise<Figure[]> =>
       against('Bill for a whole build, default peer', dollars, bill, billOf(usual.calls), 0.5),
       against('… tuned peer', dollars, bill, billOf(tuned.calls), 0.8),
       part('generating', ({ generator }) => billOf(generator)),
+      part('expired cache entries', ({ generator }) => lostToExpiry(generator)),
       ...BILL_PARTS.map(({ name, usdOf }) => part(name, ({ calls }) => usdOf(calls))),
       {
         work: `Model tokens to verify ${ours.replays} proven criteria again`,
