@@ -267,9 +267,9 @@ describe.concurrent('a build waits', () => {
   });
 
   test('in design mode when its best round fails a criterion, until that is waived', async () => {
-    const script = { generate: [writeAnswer(0)], evaluate: [judgeAnswer(false), [verdict({})]] };
+    const script = { generate: [writeAnswer(0)], evaluate: [judgeAnswer(false), [verdict({}, { score: 8 })]] };
     const id = await service.start('waived-design', script, { mode: 'design', maxRounds: 1 });
-    expect(await service.answer(id, 'retry', { waive: ['C1'] })).toMatchObject({ status: 'shipped' });
+    expect(await service.answer(id, 'retry', { waive: ['C1'] })).toMatchObject({ status: 'shipped', bestRound: 1 });
   });
 });
 
