@@ -61,7 +61,7 @@ describe.concurrent('a build', () => {
     expect(toldTo('generate', 1)).toContain(counterContract[0].behavior);
     expect(toldTo('generate', 2)).toContain(counterFinding);
     expect(toldTo('generate', 2)).toContain('Built what was asked.');
-    expect(toldTo('generate')).not.toMatch(/evaluator-aside|Works as agreed|toBe\('Count/);
+    expect(toldTo('generate')).not.toMatch(/evaluator-aside|Works as agreed|(toBe|toHaveText)\('Count/);
     expect(toldTo('evaluate')).not.toMatch(/generator-aside|Built what was asked/);
     expect(toldTo('evaluate', 2)).toMatch(/^\+.*count \+ 1/m);
 

@@ -6,7 +6,7 @@ import { BUILD_WORKFLOW, buildStart, TASK_QUEUES } from '../../core/domain/workf
 import { packagePath } from '../../core/package-root.js';
 import { startTestTemporal } from '../support/temporal.js';
 
-const [SPRINTS, RETRIES] = [20, 35];
+const [SPRINTS, RETRIES] = [20, 45];
 
 const order = {
   id: 'long-build',
@@ -88,7 +88,7 @@ test('many sprints and retries keep every history small, and no signal is lost b
     histories.push({ historyLength, historySize });
     runId = events.at(-1).workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId;
   }
-  expect(histories.length).toBeGreaterThan(2);
+  expect(histories.length).toBeGreaterThan(3);
   expect(Math.max(...histories.map(({ historyLength }) => historyLength))).toBeLessThan(1200);
   expect(Math.max(...histories.map(({ historySize }) => historySize))).toBeLessThan(1_000_000);
 });

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, renameSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { bash, check, create, propose, review, spec, submit, together, verdict } from '../../simulator/turns.js';
 import { answerCheck, answerSpec, failingAnswer, workingAnswer, writeAnswer } from '../support/answer.js';
@@ -195,6 +196,8 @@ describe.concurrent('a worker that is', () => {
     await held.reached;
     worker.signal('SIGSTOP');
     const frozenAt = Date.now();
+    // The last assertion tells sleep from work only if the sleep is long.
+    await sleep(5000);
     await until('Temporal to give up on it', async () => (await pending()).some(({ attempt }) => attempt > 1));
     const frozenMs = Date.now() - frozenAt;
     worker.signal('SIGCONT');
